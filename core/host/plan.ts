@@ -1,0 +1,95 @@
+// A host plan is kept in the Pulumi state, so its shape is a stored format: add optional fields only.
+
+export type OperatingSystem = "linux" | "windows";
+
+/** A value that only the target, or the moment of applying, can tell. */
+export interface Hole {
+  /** The reference, without its braces: `nr-ac:host_id`, `nr-file:PATH` or `nr-vault:SOURCE:MOUNT:PATH:KEY`. */
+  readonly hole: string;
+  /** Spaces to put after each newline of the value. */
+  readonly indent?: number;
+}
+
+/** A string inside a `yaml` value. Once its holes are filled, it is quoted as one single-line YAML scalar. */
+export interface YamlScalar {
+  readonly yamlScalar: readonly (string | Hole)[];
+}
+
+/** Text, or the parts of a text that has holes. */
+export type PlanText = string | readonly (string | Hole | YamlScalar)[];
+
+export interface Command<Text = PlanText> {
+  /** Absolute, or looked up on the target's PATH. */
+  readonly path: Text;
+  readonly args: readonly Text[];
+  readonly env: Readonly<Record<string, Text>>;
+}
+
+export interface RestartPolicy {
+  readonly backoff: "fixed" | "linear" | "exponential";
+  readonly delayMs: number;
+  /** 0 is unlimited. */
+  readonly maxRetries: number;
+  /** A run that lasts longer than this resets the count of retries. */
+  readonly resetAfterMs: number;
+}
+
+export interface Executable<Text = PlanText> extends Command<Text> {
+  readonly id: string;
+  readonly restart: RestartPolicy;
+}
+
+export interface PackagePlan<Text = PlanText> {
+  readonly repository: string;
+  /** `TAG`, `@sha256:HEX` or `TAG@sha256:HEX`. */
+  readonly version: string;
+  readonly publicKeyUrl?: string;
+  /** Where it is unpacked: `ROOT/packages/ID/PACKAGE/VERSION`. */
+  readonly directory: string;
+  readonly hook?: Command<Text>;
+}
+
+export type HostCheck<Text = PlanText> =
+  | { readonly kind: "Process" }
+  | { readonly kind: "File"; readonly path: Text }
+  | {
+      readonly kind: "Http";
+      readonly host: Text;
+      readonly port: number;
+      readonly path: Text;
+      readonly headers: Readonly<Record<string, Text>>;
+      /** Healthy besides 2xx. */
+      readonly healthyStatusCodes: readonly number[];
+    };
+
+export interface HostHealth<Text = PlanText> {
+  readonly intervalMs: number;
+  readonly initialDelayMs: number;
+  readonly timeoutMs: number;
+  readonly checks: readonly HostCheck<Text>[];
+}
+
+/** All that one sub-agent needs on a host. Paths are absolute, with the target's separators. */
+export interface HostPlan<Text = PlanText> {
+  readonly platform: OperatingSystem;
+  readonly agentId: string;
+  readonly typeId: string;
+  readonly root: string;
+  /** The `file` entries that have text, by path. */
+  readonly files: Readonly<Record<string, Text>>;
+  /** The source of each `copy_from_file` entry, by path. */
+  readonly copies: Readonly<Record<string, string>>;
+  /** The `dir` entries, parents first. */
+  readonly directories: readonly string[];
+  /** The `dir_content_from_map` entries: for each directory's path, the text of its files by name. */
+  readonly mapDirectories: Readonly<Record<string, Readonly<Record<string, Text>>>>;
+  readonly packages: Readonly<Record<string, PackagePlan<Text>>>;
+  /** The package whose version is the agent's; absent if there are no packages. */
+  readonly versionPackage?: string;
+  readonly executables: readonly Executable<Text>[];
+  readonly fileLogging: boolean;
+  readonly health: HostHealth<Text>;
+}
+
+/** A plan whose holes have been filled. */
+export type FilledHostPlan = HostPlan<string>;

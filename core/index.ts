@@ -1,0 +1,10 @@
+export type { Credential } from "./credential";
+export { AgentConstructsError } from "./errors/base";
+export { ClusterError, type ClusterErrorCode } from "./errors/cluster-error";
+export { ConnectionError, type ConnectionErrorCode } from "./errors/connection-error";
+export type { Diagnostic, SourceLocation } from "./errors/diagnostic";
+export type { DiagnosticCode } from "./errors/diagnostic-codes";
+export { HostError, type HostErrorCode } from "./errors/host-error";
+export { RegistryError, type RegistryErrorCode } from "./errors/registry-error";
+export { ResolverError, type ResolverErrorCode } from "./errors/resolver-error";
+export { ValidationError } from "./errors/validation-error";

@@ -1,0 +1,88 @@
+import type { FilledHostPlan } from "../../core/host/plan";
+
+export type SupervisorKind = "systemd" | "systemd-user" | "standalone" | "windows";
+
+/** A static script in the target's language, and the data that it takes. Others can see `args`: no secrets. */
+export interface ScriptCall {
+  readonly script: string;
+  readonly args: readonly string[];
+}
+
+export interface ScriptResult {
+  readonly status: number;
+  readonly stdout: string;
+  readonly stderr: string;
+}
+
+/** Runs scripts on the target, to their end. What they start inherits no lock and no channel of ours. */
+export interface ScriptRunner {
+  run(call: ScriptCall): Promise<ScriptResult>;
+}
+
+/** What a supervisor's paths depend on. */
+export interface SupervisorContext {
+  readonly root: string;
+  readonly agentId: string;
+  /** A private directory under the root, for this sub-agent's supervisor alone. It goes with the sub-agent. */
+  readonly stateDirectory: string;
+  /** The target user's `XDG_CONFIG_HOME`, or its default. */
+  readonly configHome: string;
+}
+
+/** Extra lines for a systemd unit, by directive: `{ MemoryMax: "512M", After: ["redis.service"] }`. */
+export type UnitSettings = Readonly<Record<string, string | number | boolean | readonly string[]>>;
+
+export interface UnitFile {
+  readonly text: string;
+  readonly mode: number;
+}
+
+/** One supervised executable. The reconciler writes, watches and removes its files like any others. */
+export interface Unit {
+  /** Unique on the host, also among roots. */
+  readonly name: string;
+  readonly executableId: string;
+  /** By absolute path. No two units share one, and a change to any of them restarts the unit. */
+  readonly files: Readonly<Record<string, UnitFile>>;
+}
+
+export interface UnitState {
+  /** `waiting` is between a crash and its retry; `failed` is past `max_retries`. */
+  readonly state: "running" | "waiting" | "stopped" | "failed";
+  /** Whether it starts at boot. Always true where the supervisor has no such notion. */
+  readonly enabled: boolean;
+  /** The agent's own process. */
+  readonly pid?: number;
+  readonly uptimeMs?: number;
+  /** Retries since the count was last reset. */
+  readonly retries: number;
+  /** Whether someone has overridden the unit outside its files, as with a drop-in or a mask. */
+  readonly overridden?: boolean;
+}
+
+/** A read of the target, apart from its running, so that it can share a round trip with others. */
+export interface Query<Answer> extends ScriptCall {
+  parse(result: ScriptResult): Answer;
+}
+
+/** Keeps one sub-agent's executables running. Every action may be repeated, or find its work half done. */
+export interface Supervisor {
+  readonly kind: SupervisorKind;
+  /** Pure. */
+  units(plan: FilledHostPlan, settings: UnitSettings): Unit[];
+  /** Answers why this supervisor cannot work on the target, or undefined if it can. */
+  obstacle(): Query<string | undefined>;
+  /** Answers for each name, also one that is not installed. */
+  states(names: readonly string[]): Query<Record<string, UnitState>>;
+  logs(name: string, lines: number): Query<string>;
+  /** After their files were written: makes the units known, and has them start at boot. */
+  enable(target: ScriptRunner, names: readonly string[]): Promise<void>;
+  /** Starts the units afresh, whether or not they run, with their counts of retries reset. */
+  restart(target: ScriptRunner, names: readonly string[]): Promise<void>;
+  /** Returns once no process of the units is left. */
+  stop(target: ScriptRunner, names: readonly string[]): Promise<void>;
+  /** Before their files are removed: stops the units, and undoes `enable`. */
+  disable(target: ScriptRunner, names: readonly string[]): Promise<void>;
+  /** After their files were removed: has the supervisor forget the units. */
+  forget(target: ScriptRunner, names: readonly string[]): Promise<void>;
+}

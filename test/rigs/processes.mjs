@@ -1,0 +1,56 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { createServer } from "node:net";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { projectRoot } from "../../scripts/project.mjs";
+import { scratch } from "./scratch.mjs";
+
+export const cliPath = join(projectRoot, "lib/cli/main.js");
+
+/** Runs a program to its end. `env` adds to this process's environment. */
+export async function run(program, args, { input = "", env, ...options } = {}) {
+  const child = spawn(program, args, { ...options, env: { ...process.env, ...env } });
+  const output = { stdout: "", stderr: "" };
+  for (const name of ["stdout", "stderr"]) {
+    child[name].setEncoding("utf8").on("data", (text) => {
+      output[name] += text;
+    });
+  }
+  // A program may exit without reading its input.
+  child.stdin.on("error", () => {}).end(input);
+  const [status, signal] = await once(child, "close");
+  return { status, signal, ...output };
+}
+
+const home = scratch();
+
+/** Runs the command line as a user would, away from this machine's cache and Docker credentials. */
+export function cli(args, { env, ...options } = {}) {
+  const isolated = { XDG_CACHE_HOME: join(home, "cache"), DOCKER_CONFIG: join(home, "docker") };
+  return run(process.execPath, [cliPath, ...args], { ...options, env: { ...isolated, ...env } });
+}
+
+export async function freePort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address();
+  await new Promise((resolve) => server.close(resolve));
+  return port;
+}
+
+/** Gives the first truthy result of `probe`, which may throw meanwhile. The deadline is generous: no test times it. */
+export async function waitFor(what, probe, deadlineMs = 90_000) {
+  const end = Date.now() + deadlineMs;
+  let cause;
+  while (Date.now() < end) {
+    try {
+      const result = await probe();
+      if (result) return result;
+    } catch (error) {
+      cause = error;
+    }
+    await sleep(50);
+  }
+  throw new Error(`Gave up waiting for ${what}`, { cause });
+}
