@@ -1,0 +1,4 @@
+/** What can be wrong with a Pulumi resource's settings. */
+export type PulumiDiagnosticCode =
+  /** Two resources name the same host, root and sub-agent. */
+  "duplicate-agent";
