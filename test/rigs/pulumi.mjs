@@ -1,0 +1,97 @@
+// The real Pulumi engine, with a file backend. Guard a suite with `needs(pulumiProgram)`.
+import assert from "node:assert/strict";
+import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { projectRoot } from "../../scripts/project.mjs";
+import { localPulumi } from "../../scripts/tools/pulumi.mjs";
+import { run } from "./processes.mjs";
+import { scratch } from "./scratch.mjs";
+
+export { pulumiProgram } from "../../scripts/tools/pulumi.mjs";
+
+/** A scratch project whose program is `files["index.js"]`, with this checkout and its peers linked in. */
+export function pulumiProject(files) {
+  const folder = scratch({
+    "Pulumi.yaml": "name: project\nruntime: {name: nodejs, options: {typescript: false}}\n",
+    "package.json": '{ "private": true }\n',
+    ...files,
+  });
+  const links = { "agent-constructs": projectRoot, "@pulumi": join(projectRoot, "node_modules/@pulumi") };
+  for (const [name, target] of Object.entries(links)) {
+    const link = join(folder, "node_modules", name);
+    mkdirSync(dirname(link), { recursive: true });
+    symlinkSync(target, link);
+  }
+  return folder;
+}
+
+/** Makes a stack for the project in `folder`, which may be anywhere. Its state is kept in a scratch folder. */
+export async function pulumiStack(folder, { name = "test", env } = {}) {
+  const stack = new Stack(folder, name, env);
+  await stack.ok(["stack", "init", name]);
+  return stack;
+}
+
+class Stack {
+  #home = scratch();
+  #engine = localPulumi(this.#home);
+  /** All that the engine has printed, for a search for secrets. */
+  transcript = "";
+
+  /** Set `folder` after moving the project. `env` goes to every command, and may be changed too. */
+  constructor(folder, name, env = {}) {
+    Object.assign(this, { folder, name, env });
+  }
+
+  /** Runs `pulumi ARGS`. `output` has both streams. */
+  async run(args, { env } = {}) {
+    const isolated = { XDG_CACHE_HOME: join(this.#home, "cache"), DOCKER_CONFIG: join(this.#home, "docker") };
+    const result = await run(this.#engine.program, [...args, "--non-interactive", "--color=never"], {
+      cwd: this.folder,
+      env: { ...this.#engine.env, ...isolated, ...this.env, ...env },
+    });
+    const output = result.stdout + result.stderr;
+    this.transcript += output;
+    return { ...result, output };
+  }
+
+  /** Runs a command that must succeed, and gives its output. */
+  async ok(args, options) {
+    const { status, output } = await this.run(args, options);
+    assert.equal(status, 0, `pulumi ${args.join(" ")} failed:\n${output}`);
+    return output;
+  }
+
+  /** Runs a command that must fail, and gives its output. */
+  async fails(args, options) {
+    const { status, output } = await this.run(args, options);
+    assert.notEqual(status, 0, `pulumi ${args.join(" ")} should have failed:\n${output}`);
+    return output;
+  }
+
+  preview = (...flags) => this.ok(["preview", "--diff", "--stack", this.name, ...flags]);
+  up = (...flags) => this.ok(this.#unprompted("up", flags));
+  failedUp = (...flags) => this.fails(this.#unprompted("up", flags));
+  refresh = (...flags) => this.ok(this.#unprompted("refresh", flags));
+  destroy = (...flags) => this.ok(this.#unprompted("destroy", flags));
+
+  /** The state file's text, with secrets encrypted as they are stored. */
+  stateText() {
+    const project = /^name: *(\S+)/m.exec(readFileSync(join(this.folder, "Pulumi.yaml"), "utf8"))[1];
+    return readFileSync(join(this.#home, "state/.pulumi/stacks", project, `${this.name}.json`), "utf8");
+  }
+
+  /** The stored resources of a type, such as "pulumi-nodejs:dynamic/agents:HostAgent". */
+  resources(type) {
+    return (JSON.parse(this.stateText()).checkpoint.latest?.resources ?? []).filter((each) => each.type === type);
+  }
+
+  /** The stack's outputs, as stored. */
+  outputs() {
+    return this.resources("pulumi:pulumi:Stack")[0].outputs;
+  }
+
+  #unprompted(command, flags) {
+    return [command, "--yes", "--skip-preview", "--stack", this.name, ...flags];
+  }
+}
