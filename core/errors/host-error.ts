@@ -1,6 +1,50 @@
 import { AgentConstructsError } from "./base";
 
-export type HostErrorCode = "unhealthy";
+export type HostErrorCode =
+  /** The type is for another operating system than the host's. */
+  | "wrong-platform"
+  /** The host lacks a program that the reconciler needs. */
+  | "missing-program"
+  /** A path in `requires` is not on the host. */
+  | "missing-requirement"
+  /** The root is on a file system mounted `noexec`. */
+  | "noexec-root"
+  /** A running Agent Control uses the same root. */
+  | "agent-control-running"
+  /** The supervisor cannot work on this host. */
+  | "supervisor-unavailable"
+  /** The supervisor refused or failed an action. */
+  | "supervisor-failed"
+  /** A unit setting, or an executable's variable, cannot be written in a unit. */
+  | "invalid-unit"
+  /** The sub-agent belongs to another stack, or to the command line. */
+  | "owned-elsewhere"
+  /** Something that we did not write is at a declared path. */
+  | "path-occupied"
+  /** Another sub-agent has claimed a shared path. */
+  | "shared-path-taken"
+  /** One of the root's own directories is a link or a file. */
+  | "unsafe-path"
+  /** Another run kept the sub-agent, or the root, locked for too long. */
+  | "locked"
+  /** A newer release wrote the ledger. */
+  | "ledger-too-new"
+  /** The ledger is not valid, or names a path that cannot be the sub-agent's. */
+  | "ledger-damaged"
+  /** The host has no such sub-agent. */
+  | "not-installed"
+  /** The host could not give the value of `nr-file` or `host_id`. */
+  | "unresolved-reference"
+  /** The source of a `copy_from_file` is missing, is no file, or lies outside the root. */
+  | "bad-copy-source"
+  /** A package's hook exited with an error, or ran out of time. */
+  | "hook-failed"
+  /** The `verify` command exited with an error, or ran out of time. */
+  | "verify-failed"
+  /** The agent did not become healthy in time. */
+  | "unhealthy"
+  /** The host could not read or write something: a full disk, missing rights. */
+  | "operation-failed";
 
 /** A host refused a change, or the change failed there. */
 export class HostError extends AgentConstructsError<HostErrorCode> {}
