@@ -35,6 +35,10 @@ export type UnitSettings = Readonly<Record<string, string | number | boolean | r
 export interface UnitFile {
   readonly text: string;
   readonly mode: number;
+  /** It may hold secrets, in a spelling that masking would miss: never show its text. */
+  readonly secret?: boolean;
+  /** It is this package's own, and the agent's process does not depend on it: a change restarts nothing. */
+  readonly keepsRunning?: boolean;
 }
 
 /** One supervised executable. The reconciler writes, watches and removes its files like any others. */
@@ -42,7 +46,7 @@ export interface Unit {
   /** Unique on the host, also among roots. */
   readonly name: string;
   readonly executableId: string;
-  /** By absolute path. No two units share one, and a change to any of them restarts the unit. */
+  /** By absolute path. No two units share one, and a change restarts the unit unless the file `keepsRunning`. */
   readonly files: Readonly<Record<string, UnitFile>>;
 }
 
@@ -54,6 +58,8 @@ export interface UnitState {
   /** The agent's own process. */
   readonly pid?: number;
   readonly uptimeMs?: number;
+  /** When the process started, by the target's clock. */
+  readonly startedAtMs?: number;
   /** Retries since the count was last reset. */
   readonly retries: number;
   /** Whether someone has overridden the unit outside its files, as with a drop-in or a mask. */
@@ -68,14 +74,14 @@ export interface Query<Answer> extends ScriptCall {
 /** Keeps one sub-agent's executables running. Every action may be repeated, or find its work half done. */
 export interface Supervisor {
   readonly kind: SupervisorKind;
-  /** Pure. */
+  /** Pure. Throws a `HostError` for a setting or a command that no unit can carry. */
   units(plan: FilledHostPlan, settings: UnitSettings): Unit[];
   /** Answers why this supervisor cannot work on the target, or undefined if it can. */
   obstacle(): Query<string | undefined>;
   /** Answers for each name, also one that is not installed. */
   states(names: readonly string[]): Query<Record<string, UnitState>>;
   logs(name: string, lines: number): Query<string>;
-  /** After their files were written: makes the units known, and has them start at boot. */
+  /** After any of their files was written: makes the units known, and has them start at boot. */
   enable(target: ScriptRunner, names: readonly string[]): Promise<void>;
   /** Starts the units afresh, whether or not they run, with their counts of retries reset. */
   restart(target: ScriptRunner, names: readonly string[]): Promise<void>;

@@ -1,0 +1,57 @@
+import type { HealthProbes } from "./probes";
+
+const NS_PER_MS = 1_000_000n;
+const NS_PER_SECOND = 1_000_000_000n;
+
+interface Status {
+  readonly healthy: boolean;
+  readonly detail: string;
+  readonly times: { readonly start: bigint; readonly status: bigint };
+}
+
+/** What is wrong with an agent's status file, if anything. `startedAtMs` is when its process started, if it has one. */
+export async function fileFailure(
+  path: string,
+  probes: HealthProbes,
+  startedAtMs: number | undefined,
+): Promise<string | undefined> {
+  const label = `File check: ${path}`;
+  const text = await probes.readFile(path);
+  if (text === undefined) return `${label} cannot be read`;
+  const status = await parseStatus(text);
+  if (typeof status === "string") return `${label} ${status}`;
+  if (startedAtMs !== undefined && isStale(status, BigInt(startedAtMs) * NS_PER_MS)) {
+    return `${label} is stale: its status_time_unix_nano is from before the process started`;
+  }
+  return status.healthy ? undefined : `${label} reports unhealthy${status.detail && `: ${status.detail}`}`;
+}
+
+function isStale({ times }: Status, startedAt: bigint): boolean {
+  if (times.status >= startedAt) return false;
+  // An agent that counts whole seconds may report within the second of its start.
+  const second = startedAt - (startedAt % NS_PER_SECOND);
+  return times.status !== second || times.start !== second;
+}
+
+/** The status, or why the text is none. */
+async function parseStatus(text: string): Promise<Status | string> {
+  const { isMap, parseDocument } = await import("yaml");
+  // Every scalar stays text: the times are past 2^53.
+  const document = parseDocument(text, { schema: "failsafe" });
+  const [error] = document.errors;
+  if (error) return `is not valid YAML (line ${error.linePos?.[0].line})`;
+  if (!isMap(document.contents)) return "holds no YAML map";
+  const field = (name: string) => {
+    const value = document.get(name);
+    return typeof value === "string" && !/^(null|~)$/.test(value) ? value : "";
+  };
+
+  if (!/^(true|false)$/i.test(field("healthy"))) return 'needs "healthy", true or false';
+  const missing = ["start_time_unix_nano", "status_time_unix_nano"].find((name) => !/^\d+$/.test(field(name)));
+  if (missing) return `needs "${missing}", a whole number`;
+  return {
+    healthy: field("healthy").toLowerCase() === "true",
+    detail: [field("status").trim(), field("last_error").trim()].filter(Boolean).join(": "),
+    times: { start: BigInt(field("start_time_unix_nano")), status: BigInt(field("status_time_unix_nano")) },
+  };
+}

@@ -1,0 +1,3 @@
+export { checkHealth } from "./check";
+export type { HealthProbes, HealthReport } from "./probes";
+export { waitForHealth } from "./wait";

@@ -1,0 +1,19 @@
+import type { UnitState } from "../supervisor/supervisor";
+
+/** A process that has crashed is in a crash loop until a run lasts this long. */
+const RECOVERED_MS = 5_000;
+
+/** What is wrong with a unit, if anything. */
+export function processFailure(name: string, { state, retries, uptimeMs = 0 }: UnitState): string | undefined {
+  const check = `Process check: ${name}`;
+  switch (state) {
+    case "stopped":
+      return `${check} is stopped`;
+    case "failed":
+      return `${check} kept exiting, and stays down after ${retries} ${retries === 1 ? "retry" : "retries"}`;
+    case "waiting":
+      return `${check} has exited, and waits to be started again`;
+    case "running":
+      return retries > 0 && uptimeMs < RECOVERED_MS ? `${check} is in a crash loop (retry ${retries})` : undefined;
+  }
+}

@@ -1,0 +1,112 @@
+import { posix } from "node:path";
+import { HostError } from "../../core/errors/host-error";
+import { agentLayout } from "../../core/host/layout";
+import type { Executable, FilledHostPlan } from "../../core/host/plan";
+import { executableName, unitName } from "./names";
+import { loadScript } from "./scripts";
+import type { SupervisorContext, UnitFile } from "./supervisor";
+
+// A change in the text of the data files restarts every agent at its next apply. A test pins it.
+
+const MEBIBYTE = 1024 * 1024;
+const FILE_LOG_BYTES = 10 * MEBIBYTE;
+/** Without file logging, output is kept only to show its last lines. */
+const RECENT_OUTPUT_BYTES = MEBIBYTE;
+
+const SHELL_NAME = /^[A-Za-z_]\w*$/;
+/** Variables that dash or bash refuses or rewrites. */
+const SHELL_OWN =
+  /^(_|BASH\w*|DIRSTACK|EPOCH\w+|E?UID|FUNCNAME|GROUPS|HISTCMD|LINENO|OPTIND|PIPESTATUS|PPID|S?RANDOM|SECONDS|SHELLOPTS|SHLVL)$/;
+
+type Line = readonly [key: string, value: string | number];
+
+export interface Launch {
+  readonly script: string;
+  /** Where the files go. */
+  readonly directory: string;
+  /** Without file logging, output goes to the journal if all these paths exist. With none, it never does. */
+  readonly journalNeeds: readonly string[];
+}
+
+/** The launch script of one executable, and the two data files that it finds beside itself. */
+export function launchFiles(
+  context: SupervisorContext,
+  plan: FilledHostPlan,
+  executable: Executable<string>,
+  { script, directory, journalNeeds }: Launch,
+): Record<string, UnitFile> {
+  const name = unitName(context, executable.id);
+  const { logs } = agentLayout("linux", context.root, context.agentId);
+  const output: Line[] = plan.fileLogging
+    ? [
+        ["log", posix.join(logs, `${executableName(executable.id)}.log`)],
+        ["log_bytes", FILE_LOG_BYTES],
+      ]
+    : [
+        ["log", posix.join(context.stateDirectory, `${name}.log`)],
+        ["log_bytes", RECENT_OUTPUT_BYTES],
+        ...journalNeeds.map((path): Line => ["journal_needs", path]),
+      ];
+  const { backoff, delayMs, maxRetries, resetAfterMs } = executable.restart;
+  const settings: Line[] = [
+    ["backoff", backoff],
+    ["delay_ms", delayMs],
+    ["max_retries", maxRetries],
+    ["reset_after_ms", resetAfterMs],
+    ...output,
+  ];
+  const stem = posix.join(directory, name);
+  return {
+    [`${stem}.sh`]: { text: loadScript(script), mode: 0o600, keepsRunning: true },
+    [`${stem}.conf`]: { text: dataFile(settings), mode: 0o600 },
+    [`${stem}.env`]: { text: dataFile(commandLines(executable)), mode: 0o600, secret: true },
+  };
+}
+
+function dataFile(lines: readonly Line[]): string {
+  return lines.map(([key, value]) => `${key} ${String(value).replace(/\\/g, "\\\\").replace(/\n/g, "\\n")}\n`).join("");
+}
+
+function commandLines(executable: Executable<string>): Line[] {
+  checkCommand(executable);
+  const { path, args, env } = executable;
+  // Sorted, because Pulumi sorts a map's keys and the command line does not.
+  const names = Object.keys(env).sort();
+  const odd = names.filter((name) => !SHELL_NAME.test(name) || SHELL_OWN.test(name));
+  return [
+    ...names.map((name): Line => ["env", `${odd.includes(name) ? standIn(odd.indexOf(name)) : name}=${env[name]}`]),
+    ...(odd.length > 0 ? renamingLines(odd, path) : []),
+    ...[path, ...args].map((word): Line => ["arg", word]),
+  ];
+}
+
+function standIn(index: number): string {
+  return `AGENT_CONSTRUCTS_VALUE_${index}`;
+}
+
+/** What a shell cannot export goes under a stand-in name, which `env -S` renames with no value on its command line. */
+function renamingLines(names: readonly string[], path: string): Line[] {
+  const removals = names.map((_, index) => `-u ${standIn(index)}`);
+  const assignments = names.map((name, index) => `'${name.replace(/['\\]/g, "\\$&")}'=\${${standIn(index)}}`);
+  const lines: Line[] = [
+    ["tool", "env"],
+    ["arg", "-S"],
+    ["arg", [...removals, "--", ...assignments].join(" ")],
+  ];
+  // env would take such a path for one more assignment.
+  if (path.includes("=")) lines.push(["tool", "nice"], ["arg", "-n0"]);
+  return lines;
+}
+
+function checkCommand({ id, path, args, env }: Executable<string>): void {
+  const refuse = (cause: string) => new HostError("invalid-unit", `Executable "${id}": ${cause}`);
+  if (path.includes("\0")) throw refuse("its path holds a NUL character");
+  const position = args.findIndex((arg) => arg.includes("\0"));
+  if (position >= 0) throw refuse(`argument ${position + 1} holds a NUL character, which no process can be given`);
+  for (const [name, value] of Object.entries(env)) {
+    if (name === "" || name.includes("=") || name.includes("\0")) {
+      throw refuse(`${JSON.stringify(name)} cannot name an environment variable`);
+    }
+    if (value.includes("\0")) throw refuse(`${name} holds a NUL character, which no process can be given`);
+  }
+}

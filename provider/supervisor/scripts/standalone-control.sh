@@ -1,0 +1,93 @@
+#!/bin/sh
+# Usage: ACTION DIRECTORY [NAME...], or: logs DIRECTORY NAME LINES
+# shellcheck source-path=SCRIPTDIR
+. ./settings.sh
+. ./output.sh
+. ./retries.sh
+. ./processes.sh
+
+action=$1 directory=$2
+shift 2
+
+obstacle() {
+  command -v setsid >/dev/null || echo "it has no setsid (install util-linux)"
+  [ -r /proc/uptime ] && [ -r /proc/sys/kernel/random/uuid ] || echo "/proc is not mounted"
+}
+
+# select_unit NAME: fails unless a supervisor was started for it since the last boot.
+select_unit() {
+  unit=$directory/$1
+  record=$unit.record members=
+  read -r boot </proc/sys/kernel/random/boot_id
+  { read -r recorded_boot supervisor mark <"$unit.supervisor"; } 2>/dev/null && [ "$recorded_boot" = "$boot" ] || return
+  { read -r members <"$unit.agent"; } 2>/dev/null || true
+}
+
+states() {
+  for name; do
+    echo "Id=$name"
+    if select_unit "$name"; then
+      if is_alive "$supervisor"; then echo Supervised=yes; fi
+      if is_alive "$members"; then echo "MainPID=${members%:*}"; fi
+    fi
+    read_settings "$unit.conf" 2>/dev/null
+    print_record
+  done
+}
+
+stop() {
+  if select_unit "$1"; then
+    signal TERM "$supervisor"
+    signal CONT "$supervisor"
+    read_clock
+    await_end $((now_ms + 12000)) "$supervisor" || signal KILL "$supervisor"
+    # A supervisor that was killed has left its agent behind.
+    if ! end_members ""; then
+      echo "processes of $1 outlast SIGKILL:$members" >&2
+      return 1
+    fi
+  fi
+  rm -f "$unit.supervisor" "$unit.agent" "$record" "$record.new"
+}
+
+restart() {
+  stop "$1" || return
+  read -r mark </proc/sys/kernel/random/uuid
+  cd / && umask 077 || return
+  env -i PATH="$PATH" ${HOME:+"HOME=$HOME"} AGENT_CONSTRUCTS_RUN="$mark" setsid /bin/sh "$unit.sh" supervise \
+    </dev/null >/dev/null 2>&1 3>&- 4>&- 5>&- 6>&- 7>&- 8>&- 9>&- &
+  starting=$!
+  until [ -s "$unit.agent" ]; do
+    if ! inspect "$starting" && [ ! -s "$unit.agent" ]; then
+      echo "the supervisor of $1 ended at once: is the disk full, or $unit.sh missing?" >&2
+      return 1
+    fi
+    sleep 0.02
+  done
+}
+
+forget() {
+  rm -f "$directory/$1.log" "$directory/$1.log.1"
+}
+
+# in_parallel ACTION NAME...: so that units that are slow to stop take their 10 s together.
+in_parallel() {
+  step=$1 jobs='' status=0
+  shift
+  for name; do
+    "$step" "$name" &
+    jobs="$jobs $!"
+  done
+  for job in $jobs; do wait "$job" || status=1; done
+  return "$status"
+}
+
+case $action in
+  obstacle) obstacle ;;
+  states) states "$@" ;;
+  logs) if read_settings "$directory/$1.conf" 2>/dev/null; then print_log "$2"; fi ;;
+  stop | restart | forget)
+    if [ -d "$directory" ]; then exec 9<"$directory" && flock 9; fi
+    in_parallel "$action" "$@"
+    ;;
+esac

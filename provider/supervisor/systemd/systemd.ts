@@ -1,0 +1,99 @@
+import { posix } from "node:path";
+import { launchFiles } from "../launch-files";
+import { unitName } from "../names";
+import { type Properties, parseProperties, parseStates } from "../properties";
+import { action, loadScript, query } from "../scripts";
+import type { Supervisor, SupervisorContext, UnitState } from "../supervisor";
+import { placeSettings } from "./settings";
+import { type Scope, unitFiles } from "./unit-files";
+
+const OLDEST_VERSION = 239;
+const JOURNAL_SOCKET = "/run/systemd/journal/stdout";
+
+function scopeOf(kind: "systemd" | "systemd-user", context: SupervisorContext): Scope {
+  return kind === "systemd"
+    ? {
+        name: "system",
+        unitDirectory: "/etc/systemd/system",
+        directory: "/etc/agent-constructs",
+        journalNeeds: [JOURNAL_SOCKET],
+      }
+    : {
+        name: "user",
+        unitDirectory: posix.join(context.configHome, "systemd/user"),
+        directory: context.stateDirectory,
+        // Users may read their own part of the journal only where it is kept on disk.
+        journalNeeds: [JOURNAL_SOCKET, "/var/log/journal"],
+      };
+}
+
+export function systemdSupervisor(kind: "systemd" | "systemd-user", context: SupervisorContext): Supervisor {
+  const scope = scopeOf(kind, context);
+  const call = (verb: string, args: readonly string[]) => ({
+    script: loadScript("systemd-control.sh"),
+    args: [verb, scope.name, scope.unitDirectory, scope.directory, context.stateDirectory, ...args],
+  });
+  return {
+    kind,
+    units(plan, settings) {
+      const placed = placeSettings(settings);
+      return plan.executables.map((executable) => ({
+        name: `${unitName(context, executable.id)}.service`,
+        executableId: executable.id,
+        files: {
+          ...launchFiles(context, plan, executable, { ...scope, script: "systemd-launch.sh" }),
+          ...unitFiles(context, scope, executable.id, plan.fileLogging, placed),
+        },
+      }));
+    },
+    obstacle: () =>
+      query(call("facts", []), "examine systemd", (output, errors) =>
+        obstacleIn(scope, parseProperties(output), errors.trim()),
+      ),
+    states: (names) =>
+      query(call("states", names), "read the units' states", (output) =>
+        parseStates(output, names, (properties, name) => ({
+          state: stateOf(properties),
+          enabled: properties.has("Enabled"),
+          overridden: isOverridden(properties, name),
+        })),
+      ),
+    logs: (name, lines) => query(call("logs", [name, String(lines)]), `read the log of ${name}`, (output) => output),
+    enable: action("enable", call),
+    restart: action("restart", call),
+    stop: action("stop", call),
+    disable: action("disable", call),
+    forget: action("forget", call),
+  };
+}
+
+function obstacleIn(scope: Scope, facts: Properties, errors: string): string | undefined {
+  const alternative = 'use the supervisor "standalone"';
+  if (!facts.has("Installed")) return `systemd is not installed: ${alternative}`;
+  const version = /\d+/.exec(facts.get("Version") ?? "")?.[0];
+  const cause = errors && ` (${errors})`;
+  if (version === undefined) {
+    return scope.name === "system"
+      ? `systemd is not running${cause}: ${alternative}`
+      : `This user has no systemd running${cause}: start one with "loginctl enable-linger", or ${alternative}`;
+  }
+  if (Number(version) < OLDEST_VERSION) return `systemd ${version} is older than ${OLDEST_VERSION}: ${alternative}`;
+  if (scope.name === "system" && facts.get("Uid") !== "0") {
+    return 'System units need root: connect as root or with sudo, or use the supervisor "systemd-user"';
+  }
+  return undefined;
+}
+
+function stateOf(properties: Properties): UnitState["state"] {
+  const active = properties.get("ActiveState");
+  if (active === "inactive") return "stopped";
+  if (properties.get("Phase") === "failed") return "failed";
+  // systemd also says "failed" of a unit that it had to kill when asked to stop it.
+  if (active === "failed") return "stopped";
+  return (active === "active" || active === "reloading") && properties.get("MainPID") !== "0" ? "running" : "waiting";
+}
+
+/** A drop-in for all services, as distributions ship them, or for all of ours, is the host's policy and no override. */
+function isOverridden(properties: Properties, name: string): boolean {
+  return properties.get("LoadState") === "masked" || (properties.get("DropInPaths") ?? "").includes(`/${name}.d/`);
+}
