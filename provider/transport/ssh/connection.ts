@@ -86,3 +86,7 @@ export function learnsHostKey({ trustOnFirstUse, hostKey }: SshEndpoint): boolea
 function pin<Endpoint extends SshEndpoint>(endpoint: Endpoint, hostKey: string | undefined): Endpoint {
   return hostKey !== undefined && learnsHostKey(endpoint) ? { ...endpoint, hostKey } : endpoint;
 }
+
+export function perDialTimeoutOf(endpoint: SshEndpoint): number {
+  return endpoint.perDialTimeout ?? 15;
+}

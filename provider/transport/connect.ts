@@ -1,0 +1,25 @@
+import { type Reporter, silentReporter } from "../../core/reporter";
+import { localTransport } from "./local";
+import { checkConnection } from "./ssh/check-connection";
+import type { LearntHostKeys, SshConnection } from "./ssh/connection";
+import { leaseLink } from "./ssh/pool";
+import { SshTransport } from "./ssh/ssh-transport";
+import type { Transport } from "./transport";
+
+export interface ConnectedTransport extends Transport {
+  /** The host keys accepted on first use. Empty before the first login, and still readable after `close`. */
+  learntKeys(): LearntHostKeys;
+}
+
+/**
+ * A transport to a host, or to this machine if there is no `connection`. It logs in on first use, and shares that
+ * login with every equal connection in this process. `reporter` hears of waits for a host that is still booting.
+ */
+export function connect(
+  connection: SshConnection | undefined,
+  reporter: Reporter = silentReporter,
+): ConnectedTransport {
+  if (connection === undefined) return { ...localTransport(), learntKeys: () => ({}) };
+  checkConnection(connection);
+  return new SshTransport(connection, () => leaseLink(connection, reporter));
+}

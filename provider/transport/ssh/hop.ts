@@ -1,0 +1,119 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { readCredential } from "../../../core/credential";
+import { ConnectionError } from "../../../core/errors/connection-error";
+import { copyOfConfig, writeConfig } from "./config-file";
+import { learnsHostKey, perDialTimeoutOf, type SshEndpoint } from "./connection";
+import { knownHostsFor, parseHostKeys } from "./host-key";
+import { configPath, options, runOpenSsh } from "./openssh";
+import { usableKey } from "./private-key";
+
+/** The settings that ssh would use, by their names in lower case. */
+type Resolved = ReadonlyMap<string, string>;
+
+/** One server on the way, the jump host or the target: the files and arguments that log in to it, and its learnt key. */
+export class Hop {
+  learntKey: string | undefined;
+  private key: Promise<string> | undefined;
+  private resolved: Promise<Resolved> | undefined;
+
+  constructor(
+    readonly endpoint: SshEndpoint,
+    /** Its path among the settings, which also names its files. */
+    private readonly name: "connection" | "connection.proxy",
+    private readonly configFile: string | undefined,
+    private readonly env: NodeJS.ProcessEnv,
+  ) {}
+
+  get trustedKey(): string | undefined {
+    return this.endpoint.hostKey ?? this.learntKey;
+  }
+
+  /** Writes its files into `folder`, and gives the options for ssh. */
+  async prepare(folder: string): Promise<string[]> {
+    const { user, port } = this.endpoint;
+    const config = this.file(folder, "config");
+    writeConfig(config, this.endpoint, this.configFile);
+    const base = ["-F", config, ...(user === undefined ? [] : ["-l", user]), ...options({ Port: port })];
+    this.resolved ??= this.resolve(base, config);
+    const resolved = await this.resolved;
+    return [
+      ...base,
+      ...options({
+        ConnectTimeout: perDialTimeoutOf(this.endpoint) || undefined,
+        ...ifKnown(resolved, { RemoteCommand: "none", ForkAfterAuthentication: "no", StdinNull: "no" }),
+        ...this.trust(folder, resolved),
+        ...(await this.identity(folder)),
+      }),
+    ];
+  }
+
+  /** After a login: keeps the key that was accepted on first use, or that `known_hosts` vouched for. */
+  async learn(folder: string): Promise<void> {
+    if (this.learntKey !== undefined || !learnsHostKey(this.endpoint) || !this.resolved) return;
+    const accepted = readFileSync(this.file(folder, "known_hosts"), "utf8");
+    const lines = (accepted || (await this.knownEntries(await this.resolved))).split("\n");
+    this.learntKey = lines.flatMap((line) => parseHostKeys(line) ?? []).join("\n") || undefined;
+  }
+
+  private file(folder: string, kind: string): string {
+    return join(folder, `${this.name}.${kind}`);
+  }
+
+  private async resolve(base: string[], config: string): Promise<Resolved> {
+    const { status, stdout, stderr } = await runOpenSsh("ssh", [...base, "-G", "--", this.endpoint.host], this.env);
+    if (status !== 0) {
+      const complaint = stderr.replaceAll(copyOfConfig(config), this.configFile ?? "").trim();
+      throw new ConnectionError("invalid-connection", `ssh refuses its configuration: ${complaint}`);
+    }
+    return new Map([...stdout.matchAll(/^(\S+) (.*)$/gm)].map(([, name = "", value = ""]) => [name, value]));
+  }
+
+  private trust(folder: string, resolved: Resolved): Record<string, string> {
+    const { trustedKey } = this;
+    if (trustedKey === undefined && !learnsHostKey(this.endpoint)) return {};
+    const file = this.file(folder, "known_hosts");
+    writeFileSync(file, trustedKey === undefined ? "" : knownHostsFor(trustedKey), { mode: 0o600 });
+    if (trustedKey === undefined) {
+      // ssh writes to the first file alone, and still refuses a key that the others contradict.
+      const files = [file, ...pathsIn(resolved.get("userknownhostsfile"))];
+      return { StrictHostKeyChecking: "accept-new", UserKnownHostsFile: files.map(configPath).join(" ") };
+    }
+    return {
+      UserKnownHostsFile: configPath(file),
+      GlobalKnownHostsFile: configPath(file),
+      VerifyHostKeyDNS: "no",
+      ...ifKnown(resolved, { KnownHostsCommand: "none", GSSAPIKeyExchange: "no" }),
+    };
+  }
+
+  private async identity(folder: string): Promise<Record<string, string>> {
+    const { privateKey, privateKeyPassword, agentSocketPath } = this.endpoint;
+    const agent = agentSocketPath && { IdentityAgent: configPath(agentSocketPath.replaceAll("%", "%%")) };
+    if (privateKey === undefined) return { ...agent };
+    const setting = `${this.name}.privateKey`;
+    const passphrase = privateKeyPassword && readCredential(privateKeyPassword, `${setting}Password`);
+    this.key ??= usableKey(readCredential(privateKey, setting), passphrase, setting);
+    const file = this.file(folder, "key");
+    writeFileSync(file, await this.key, { mode: 0o600 });
+    return { IdentityFile: configPath(file), ...(agent || { IdentitiesOnly: "yes", IdentityAgent: "none" }) };
+  }
+
+  private async knownEntries(resolved: Resolved): Promise<string> {
+    const [host = "", port] = [resolved.get("hostname"), resolved.get("port")];
+    const name = resolved.get("hostkeyalias") ?? (port === "22" ? host : `[${host}]:${port}`);
+    const files = ["userknownhostsfile", "globalknownhostsfile"].flatMap((setting) => pathsIn(resolved.get(setting)));
+    const found = await Promise.all(files.map((file) => runOpenSsh("ssh-keygen", ["-F", name, "-f", file], this.env)));
+    return found.map(({ stdout }) => stdout).join("\n");
+  }
+}
+
+/** An older ssh refuses a setting that it does not know, and `IgnoreUnknown` would displace the user's own. */
+function ifKnown(resolved: Resolved, settings: Record<string, string>): Record<string, string> {
+  return Object.fromEntries(Object.entries(settings).filter(([name]) => resolved.has(name.toLowerCase())));
+}
+
+/** `ssh -G` parts paths with spaces, and quotes none. */
+function pathsIn(list: string | undefined): string[] {
+  return list === undefined || list === "none" ? [] : list.split(/ (?=[/~]|[A-Za-z]:|__PROGRAMDATA__)/);
+}

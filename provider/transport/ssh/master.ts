@@ -1,0 +1,78 @@
+import { existsSync } from "node:fs";
+import type { Socket } from "node:net";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Refusal } from "./client";
+import { bareEnvironment } from "./environment";
+import { privateFolder } from "./guardian";
+import type { Launch } from "./login";
+import { type OpenSshProcess, options, runOpenSsh, startOpenSsh } from "./openssh";
+
+const KEPT_LOG = 16_384;
+
+/** The one logged-in ssh process through which a host's clients go. It does not keep this process alive. */
+export class Master {
+  /** The last of what it has printed. */
+  log = "";
+  running = true;
+  private readonly folder = privateFolder();
+  private readonly socket = join(this.folder.path, "s");
+  private readonly process: OpenSshProcess;
+  // A client whose master is gone would connect by itself, to whatever its last argument names.
+  private readonly through = ["-F", "/dev/null", ...options({ ControlPath: this.socket, ProxyCommand: "false" })];
+
+  constructor(launch: Launch) {
+    this.process = launch(["-N", ...options({ ControlMaster: "yes", ControlPath: this.socket })]);
+    const { child } = this.process;
+    child.stderr.setEncoding("utf8").on("data", (text) => {
+      this.log = (this.log + text).slice(-KEPT_LOG);
+    });
+    for (const event of ["exit", "error"]) child.once(event, () => this.forget());
+    for (const handle of [child, child.stdin as Socket, child.stdout as Socket, child.stderr as Socket]) handle.unref();
+  }
+
+  /** Waits until it has logged in, and says why if it has not. */
+  async loggedIn(limitMs: number | undefined, signal: AbortSignal): Promise<Refusal | undefined> {
+    const end = performance.now() + (limitMs ?? Number.POSITIVE_INFINITY);
+    while (this.running && performance.now() < end) {
+      signal.throwIfAborted();
+      if (existsSync(this.socket)) return undefined;
+      await sleep(5);
+    }
+    if (this.running) return { status: null, log: this.log };
+    await this.lastWords();
+    return { status: this.process.child.exitCode, log: this.log };
+  }
+
+  readonly launch: Launch = (more, command) => {
+    const args = [...more, ...this.through, "-T", "master", ...(command === undefined ? [] : [command])];
+    return startOpenSsh("ssh", args, bareEnvironment());
+  };
+
+  /** Asks it, since its clients learn of a lost link before it has exited. */
+  async answers(): Promise<boolean> {
+    if (this.running) {
+      const { status } = await runOpenSsh("ssh", [...this.through, "-O", "check", "master"], bareEnvironment());
+      if (status === 0) return true;
+    }
+    await this.lastWords();
+    this.stop();
+    return false;
+  }
+
+  stop(): void {
+    this.process.stop();
+    this.forget();
+  }
+
+  private forget(): void {
+    this.running = false;
+    this.folder.remove();
+  }
+
+  // Bounded, because a ProxyCommand that lingers keeps the master's output open.
+  private async lastWords(): Promise<void> {
+    const waiting = new AbortController();
+    await Promise.race([this.process.ended, sleep(500, undefined, waiting)]).finally(() => waiting.abort());
+  }
+}

@@ -1,0 +1,62 @@
+// What we ask of a host, each with the sign that it has begun. All output before that sign is the login shell's.
+import { randomBytes } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { hostAndPort } from "./address";
+import { options } from "./openssh";
+import { posixCommand } from "./posix-command";
+import { cmdCommand, powerShellCommand, powerShellString } from "./windows-command";
+
+export type Shell = "posix" | "cmd" | "powershell";
+
+export interface Request {
+  readonly options?: readonly string[];
+  readonly command?: string;
+  /** It has begun when this stream has matched the pattern. */
+  readonly begins: readonly ["stdout" | "stderr", RegExp];
+}
+
+const MARK = `ready-${randomBytes(6).toString("hex")}`;
+export const MARK_LINE = new RegExp(`${MARK} *\\r?\\n`);
+
+/** Every shell can run this. Only cmd.exe expands `%OS%`, and only PowerShell prints a line for each word. */
+export const shellRequest: Request = {
+  command: `echo ${MARK} %OS% $HOME ${MARK}`,
+  begins: ["stdout", new RegExp(`${MARK}(\\s.*)${MARK}`, "s")],
+};
+
+export function shellOf([, answer = ""]: RegExpExecArray): Shell {
+  if (answer.startsWith(" Windows_NT")) return "cmd";
+  // PowerShell as the login shell of a Linux host takes the POSIX command line.
+  return /^\r?\n%OS%\r?\n(?!\/)/.test(answer) ? "powershell" : "posix";
+}
+
+export function programRequest(shell: Shell, argv: readonly string[], sudo: boolean): Request {
+  const command = {
+    posix: () => posixCommand(["sh", "-c", `echo ${MARK} >&2; echo ${MARK}; exec "$@"`, "sh", ...argv], sudo),
+    cmd: () => `echo ${MARK} 1>&2& echo ${MARK}& ${cmdCommand(argv)}`,
+    powershell: () =>
+      `[Console]::Error.WriteLine('${MARK}'); [Console]::Out.WriteLine('${MARK}'); ${powerShellCommand(argv)}`,
+  }[shell]();
+  return { command, begins: ["stdout", MARK_LINE] };
+}
+
+/** It uses none of sshd's sessions. Only ssh's debug output tells that the port has accepted. */
+export function forwardRequest(host: string, port: number): Request {
+  return {
+    options: [...options({ LogLevel: "DEBUG2" }), "-W", hostAndPort(host, port)],
+    begins: ["stderr", /master session id: |channel \d+: open confirm /],
+  };
+}
+
+export function relayRequest(shell: Shell, host: string, port: number): Request {
+  const script = (name: string) => readFileSync(join(__dirname, name), "utf8");
+  const begins = ["stdout", MARK_LINE] as const;
+  if (shell === "posix") {
+    return { command: posixCommand(["sh", "-c", script("relay.sh"), "relay", MARK, host, String(port)]), begins };
+  }
+  const call = `& {\n${script("relay.ps1")}} ${MARK} (${powerShellString(host)}) ${port}`;
+  const encoded = Buffer.from(call, "utf16le").toString("base64");
+  const argv = ["powershell.exe", "-NoProfile", "-NonInteractive", "-EncodedCommand", encoded];
+  return { command: shell === "cmd" ? cmdCommand(argv) : powerShellCommand(argv), begins };
+}
