@@ -1,0 +1,128 @@
+// The flags of every command that reaches a registry. No credential is ever a flag's value: all users can read those.
+import { type Command, InvalidArgumentError, Option } from "commander";
+import type { Credential } from "../core/credential";
+import type { PackageName } from "../registry/oci/reference";
+import {
+  DEFAULT_LOCK_FILE,
+  DEFAULT_REGISTRY,
+  DEFAULT_TYPES_REPOSITORY,
+  type PinnedRegistryOptions,
+  type TypeRegistryOptions,
+} from "../registry/options";
+
+/** The first word of the flags that say how to reach one registry. `mirror` has two registries. */
+type Side = "registry" | "to";
+
+const GROUP = "Registry options:";
+
+function add(command: Command, ...options: Option[]): void {
+  for (const option of options) command.addOption(option.helpGroup(GROUP));
+}
+
+export const repeated = (value: string, earlier: string[] = []) => [...earlier, value];
+
+/** For commands that pull: where from, how to log in, whom to trust, and the lock file. */
+export function addRegistryOptions(command: Command): void {
+  const where = `HOST[:PORT][/PREFIX], or an OCI layout folder (default: ${DEFAULT_REGISTRY})`;
+  add(command, new Option("--registry <location>", where));
+  addAccessOptions(command, "registry");
+  add(
+    command,
+    new Option("--offline", "make no request: use the cache, or a layout folder"),
+    new Option("--public-key <file>", "trust this JWKS or PEM in place of key URLs (repeatable)").argParser(repeated),
+    new Option("--trust-mirror-keys", "trust the keys that `mirror` stored in the registry or folder"),
+    new Option("--require-signatures", "refuse a package that has no key").conflicts("verifySignatures"),
+    new Option("--no-verify-signatures", "accept what is unsigned or wrongly signed"),
+    new Option("--lock-file <file>", `the lock file (default: ${DEFAULT_LOCK_FILE})`),
+  );
+}
+
+/** For commands that pull types, besides `addRegistryOptions`. */
+export function addTypeRegistryOptions(command: Command): void {
+  addTypesRepositoryOption(command);
+  add(command, new Option("--types-key-url <url>", "the JWKS whose keys sign the types (default: New Relic's)"));
+}
+
+export function addTypesRepositoryOption(command: Command): void {
+  add(command, new Option("--types-repository <name>", `where types are kept (default: ${DEFAULT_TYPES_REPOSITORY})`));
+}
+
+export function addAccessOptions(command: Command, side: Side): void {
+  const who = side === "to" ? "the destination" : "the registry";
+  const http =
+    side === "to" ? "speak HTTP to the destination" : "speak HTTP to the registry, and allow an http: key URL";
+  add(
+    command,
+    new Option(side === "to" ? "--to-plain-http" : "--plain-http", http),
+    new Option(`--${side}-username <name>`, `the user at ${who} (default: Docker's credentials)`),
+    ...credentialOptions(`${side}-password`, "that user's password"),
+    ...credentialOptions(`${side}-token`, `a bearer token for ${who}`),
+    new Option(`--${side}-ca <file>`, `a PEM file with the private CA of ${who}`),
+    new Option(`--${side}-timeout <seconds>`, "how long a connection may be silent (default: 30)").argParser(seconds),
+  );
+}
+
+/** `--NAME-env` and `--NAME-file`. */
+export function credentialOptions(name: string, what: string): Option[] {
+  const file = new Option(`--${name}-file <file>`, `read ${what} from this file`);
+  return [
+    new Option(`--${name}-env <variable>`, `read ${what} from this variable`).conflicts(file.attributeName()),
+    file,
+  ];
+}
+
+/** What `credentialOptions` gave. `attribute` is the name in camel case. */
+export function credentialOf(command: Command, attribute: string): Credential | undefined {
+  const { [`${attribute}Env`]: env, [`${attribute}File`]: file } = command.opts();
+  if (env !== undefined) return { env };
+  return file === undefined ? undefined : { file };
+}
+
+/** What `addAccessOptions` gave, with the location. */
+export function accessOptions(command: Command, side: Side): TypeRegistryOptions {
+  const flags = command.opts();
+  const username = flags[`${side}Username`];
+  const password = credentialOf(command, `${side}Password`);
+  const token = credentialOf(command, `${side}Token`);
+  if ((username === undefined) !== (password === undefined)) {
+    command.error(`error: --${side}-username goes together with --${side}-password-env or --${side}-password-file`);
+  }
+  if (password && token) command.error("error: give a password or a token, not both");
+  return {
+    location: flags[side],
+    plainHttp: side === "to" ? flags.toPlainHttp : flags.plainHttp,
+    username,
+    password,
+    token,
+    caFile: flags[`${side}Ca`],
+    timeoutSeconds: flags[`${side}Timeout`],
+  };
+}
+
+/** What `addRegistryOptions` and `addTypeRegistryOptions` gave. */
+export function registryOptions(command: Command): TypeRegistryOptions {
+  const flags = command.opts();
+  return {
+    ...accessOptions(command, "registry"),
+    offline: flags.offline,
+    publicKeys: flags.publicKey?.map((file: string) => ({ file })),
+    trustMirrorKeys: flags.trustMirrorKeys,
+    requireSignatures: flags.requireSignatures,
+    verifySignatures: flags.verifySignatures,
+    lockFile: flags.lockFile,
+    typesRepository: flags.typesRepository,
+    typesKeyUrl: flags.typesKeyUrl,
+  };
+}
+
+/** The options for `createPackageSource`, with the lock file's pins for these packages. */
+export function pinnedRegistryOptions(command: Command, packages: readonly PackageName[]): PinnedRegistryOptions {
+  const { withPins }: typeof import("../registry/lock/pins") = require("../registry/lock/pins");
+  return withPins(registryOptions(command), packages);
+}
+
+function seconds(text: string): number {
+  const value = Number(text);
+  if (Number.isFinite(value) && value > 0) return value;
+  throw new InvalidArgumentError("It must be a number of seconds above 0.");
+}

@@ -1,0 +1,80 @@
+import { createReadStream } from "node:fs";
+import { pipeline } from "node:stream";
+import { createGunzip } from "node:zlib";
+import { Parser } from "tar/parse";
+import type { ReadEntry } from "tar/read-entry";
+import { CHUNK_BYTES } from "../stores/files";
+import { MAX_UNPACKED_BYTES, type RawEntry, tooLarge } from "./check";
+
+/** Room for headers and padding, beyond the limit on the files themselves. */
+const MAX_TAR_BYTES = MAX_UNPACKED_BYTES + 1024 ** 3;
+
+export async function* readTarGz(file: string, name: string): AsyncGenerator<RawEntry> {
+  const pieces = headersAndData(file, name);
+  async function* content(size: number): AsyncGenerator<Buffer> {
+    for (let left = size; left > 0; ) {
+      const { value } = await pieces.next();
+      if (!Buffer.isBuffer(value)) throw new Error("it ends in the middle of a file");
+      left -= value.length;
+      yield value;
+    }
+  }
+  // Data that the caller did not read is passed over here.
+  for await (const piece of pieces) if (!Buffer.isBuffer(piece)) yield rawEntry(piece, content(piece.size));
+}
+
+function rawEntry(
+  { type, path, mode = 0o644, size, linkpath = "" }: ReadEntry,
+  content: AsyncIterable<Buffer>,
+): RawEntry {
+  switch (type) {
+    case "File":
+    case "OldFile":
+    case "ContiguousFile":
+      return { kind: "file", path, mode, size, content };
+    case "Directory":
+      return { kind: "directory", path, mode };
+    case "SymbolicLink":
+      return { kind: "symlink", path, target: linkpath };
+    case "Link":
+      return { kind: "hardlink", path, target: linkpath };
+    default:
+      return { kind: "other", path, what: `of the kind ${type}, and not a file, a directory or a link` };
+  }
+}
+
+/** Feeds the parser one chunk at a time, so that the consumer sets the pace. Inflating runs ahead on another thread. */
+async function* headersAndData(file: string, name: string): AsyncGenerator<ReadEntry | Buffer, void> {
+  const pieces: (ReadEntry | Buffer)[] = [];
+  let failure: Error | undefined;
+  let ended = false;
+  const parser = new Parser({ strict: true, zstd: false, brotli: false })
+    .on("entry", (entry: ReadEntry) => {
+      pieces.push(entry);
+      entry.on("data", (data) => pieces.push(data));
+    })
+    .on("ignoredEntry", (entry: ReadEntry) => pieces.push(entry))
+    .on("meta", (text: string) => {
+      if (/^\d+ GNU\.sparse\./m.test(text)) failure ??= new Error("it holds a sparse file");
+    })
+    .on("eof", () => {
+      ended = true;
+    })
+    .on("error", (error: Error) => {
+      failure ??= error;
+    });
+
+  let size = 0;
+  const compressed = createReadStream(file, { highWaterMark: CHUNK_BYTES });
+  for await (const chunk of pipeline(compressed, createGunzip({ chunkSize: CHUNK_BYTES }), () => {})) {
+    // The parser would inflate a second layer itself, all at once.
+    if (size === 0 && chunk[0] === 0x1f) throw new Error("it is compressed twice");
+    size += chunk.length;
+    if (size > MAX_TAR_BYTES) throw tooLarge(name);
+    if (!ended) parser.write(chunk);
+    if (failure) throw failure;
+    yield* pieces.splice(0);
+  }
+  if (!ended) parser.end();
+  if (failure) throw failure;
+}

@@ -1,0 +1,42 @@
+import { isUtf8 } from "node:buffer";
+import { buffer } from "node:stream/consumers";
+import { type Entry, getFileNameLowLevel, openPromise, type ZipFile } from "yauzl";
+import type { RawEntry } from "./check";
+
+const [KIND_BITS, FILE, DIRECTORY, SYMLINK] = [0o170000, 0o100000, 0o040000, 0o120000];
+/** The systems whose zip programs store a Unix mode: Unix and macOS. */
+const UNIX_MAKERS = [3, 19];
+const UTF8_FLAG = 0x800;
+const MAX_LINK_BYTES = 4096;
+
+export async function* readZip(file: string): AsyncGenerator<RawEntry> {
+  // Names are decoded here and judged by our own checks, the same for both formats.
+  const zip = await openPromise(file, { decodeStrings: false, autoClose: false });
+  try {
+    for await (const entry of zip.eachEntry()) yield await rawEntry(zip, entry);
+  } finally {
+    zip.close();
+  }
+}
+
+async function rawEntry(zip: ZipFile, entry: Entry): Promise<RawEntry> {
+  const path = nameOf(entry);
+  const mode = UNIX_MAKERS.includes(entry.versionMadeBy >> 8) ? entry.externalFileAttributes >>> 16 : 0;
+  const kind = path.endsWith("/") ? DIRECTORY : mode & KIND_BITS || FILE;
+  const size = entry.uncompressedSize;
+  async function* content(): AsyncGenerator<Buffer> {
+    yield* await zip.openReadStreamPromise(entry);
+  }
+  if (entry.isEncrypted()) return { kind: "other", path, what: "encrypted" };
+  if (kind === DIRECTORY) return { kind: "directory", path, mode: mode || 0o755 };
+  if (kind === FILE) return { kind: "file", path, mode: mode || 0o644, size, content: content() };
+  if (kind === SYMLINK && size <= MAX_LINK_BYTES)
+    return { kind: "symlink", path, target: `${await buffer(content())}` };
+  return { kind: "other", path, what: "not a file, a directory or a link" };
+}
+
+/** Some zip programs write UTF-8 without saying so. Backslashes, which Windows PowerShell writes, become slashes. */
+function nameOf({ generalPurposeBitFlag, fileNameRaw, extraFields }: Entry): string {
+  const flags = generalPurposeBitFlag | (isUtf8(fileNameRaw) ? UTF8_FLAG : 0);
+  return getFileNameLowLevel(flags, fileNameRaw, extraFields, false);
+}

@@ -1,0 +1,99 @@
+// The lock file is a stored format. It names no registry, so that one file serves every mirror.
+import { existsSync, readFileSync } from "node:fs";
+import { RegistryError } from "../../core/errors/registry-error";
+import { isObject, parseJson, quoted } from "../json";
+import { isDigest } from "../oci/reference";
+import { DEFAULT_LOCK_FILE, type PublicKey, type RegistryOptions } from "../options";
+import { storageError } from "../stores/files";
+import { isPublicKey } from "../trust/keys";
+
+const FORMAT_VERSION = 1;
+
+/** The sections have no prototype, so any name is just a key. */
+export interface Lock {
+  /** The version that a range stands for, by `NAMESPACE/NAME:RANGE`. */
+  readonly ranges: Record<string, string>;
+  /** By type id, the digest for each platform that exists. */
+  readonly types: Record<string, Readonly<Record<string, string>>>;
+  /** By namespace, since the types' key URL may be a mirror's. */
+  readonly typeKeys: Record<string, readonly PublicKey[]>;
+  /** The top digest, by `REPOSITORY:TAG`. */
+  readonly packages: Record<string, string>;
+  /** By the key URL that definitions name. */
+  readonly packageKeys: Record<string, readonly PublicKey[]>;
+}
+
+const isKeyList = (value: unknown) => Array.isArray(value) && value.length > 0 && value.every(isPublicKey);
+const isPlatformPin = ([platform, digest]: [string, unknown]) =>
+  ["linux", "windows", "kubernetes"].includes(platform) && isDigest(digest);
+
+const SECTIONS: Readonly<Record<keyof Lock, (entry: unknown) => boolean>> = {
+  ranges: (entry) => typeof entry === "string" && /^\d+\.\d+\.\d+$/.test(entry),
+  types: (entry) => isObject(entry) && Object.keys(entry).length > 0 && Object.entries(entry).every(isPlatformPin),
+  typeKeys: isKeyList,
+  packages: isDigest,
+  packageKeys: isKeyList,
+};
+
+export function lockFileOf({ lockFile = DEFAULT_LOCK_FILE }: RegistryOptions): string | undefined {
+  return lockFile === false ? undefined : lockFile;
+}
+
+/** A file that does not exist pins nothing. */
+export function readLock(file: string | undefined): Lock {
+  const document = file !== undefined && existsSync(file) ? readDocument(file) : {};
+  const sections = Object.entries(SECTIONS).map(([name, isSound]) => {
+    const section = document[name] ?? {};
+    if (!isObject(section)) throw invalid(file, `"${name}" is not an object`);
+    const bad = Object.keys(section).find((key) => !isSound(section[key]));
+    if (bad !== undefined) throw invalid(file, `the entry ${quoted(bad)} of "${name}" is malformed`);
+    return [name, Object.assign(Object.create(null), section)];
+  });
+  return Object.fromEntries(sections);
+}
+
+/** For those who only read: a file that was asked for by name must exist, or its pins would be lost in silence. */
+export function requireLock(options: RegistryOptions): Lock {
+  if (options.lockFile && !existsSync(options.lockFile)) {
+    throw new RegistryError("registry-setting", `The lock file ${options.lockFile} does not exist`);
+  }
+  return readLock(lockFileOf(options));
+}
+
+/** Sorted, so that the text does not depend on the order of imports. */
+export function formatLock(lock: Lock): string {
+  const sections = Object.entries(lock).map(([name, section]) => {
+    const entries = Object.entries(section).sort(([a], [b]) => (a < b ? -1 : 1));
+    return [name, Object.fromEntries(entries)];
+  });
+  return `${JSON.stringify({ formatVersion: FORMAT_VERSION, ...Object.fromEntries(sections) }, null, 2)}\n`;
+}
+
+function readDocument(file: string): Record<string, unknown> {
+  const text = readText(file);
+  const document = parseJson(text);
+  if (!isObject(document))
+    throw invalid(file, /^<{7} /m.test(text) ? "it has a merge conflict" : "it is not a JSON object");
+  const { formatVersion } = document;
+  if (typeof formatVersion === "number" && formatVersion > FORMAT_VERSION) {
+    const versions = `has format version ${formatVersion}, and this release reads ${FORMAT_VERSION}`;
+    throw new RegistryError("lock-file-too-new", `${file} ${versions}. Upgrade agent-constructs.`);
+  }
+  if (formatVersion !== FORMAT_VERSION) throw invalid(file, `its formatVersion is not ${FORMAT_VERSION}`);
+  const unknown = Object.keys(document).find((key) => key !== "formatVersion" && !Object.hasOwn(SECTIONS, key));
+  if (unknown !== undefined) throw invalid(file, `it has the unknown section ${quoted(unknown)}`);
+  return document;
+}
+
+function readText(file: string): string {
+  try {
+    const bytes = readFileSync(file);
+    return bytes.toString(bytes[0] === 0xff ? "utf16le" : "utf8");
+  } catch (error) {
+    throw storageError(error, `read ${file}`);
+  }
+}
+
+function invalid(file: string | undefined, why: string): RegistryError {
+  return new RegistryError("lock-file-invalid", `${file} is not a sound lock file: ${why}`);
+}

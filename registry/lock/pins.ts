@@ -1,0 +1,26 @@
+import { formatPackage, type PackageName } from "../oci/reference";
+import type { PinnedRegistryOptions, RegistryOptions } from "../options";
+import { requireLock } from "./lock-file";
+
+/**
+ * Reads the lock file now, and gives options that hold just the pins of these packages, as plain data.
+ * So refresh and destroy need no lock file, and another agent's pin changes nothing here.
+ */
+export function withPins(
+  options: RegistryOptions | undefined = {},
+  packages: readonly PackageName[],
+): PinnedRegistryOptions {
+  const { lockFile: _, ...rest } = options;
+  if (packages.length === 0) return rest;
+  const lock = requireLock(options);
+  const urls = packages.flatMap(({ publicKeyUrl }) => publicKeyUrl ?? []);
+  const pins = {
+    packages: pick(lock.packages, packages.map(formatPackage)),
+    packageKeys: pick(lock.packageKeys, urls),
+  };
+  return Object.values(pins).some((section) => Object.keys(section).length > 0) ? { ...rest, pins } : rest;
+}
+
+function pick<Value>(section: Record<string, Value>, names: readonly string[]): Record<string, Value> {
+  return Object.fromEntries(Object.entries(section).filter(([name]) => names.includes(name)));
+}

@@ -1,0 +1,75 @@
+// The credentials that `docker login` left behind.
+import { execFile } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { RegistryError } from "../../core/errors/registry-error";
+import type { Reporter } from "../../core/reporter";
+import { fieldsOf, parseJson, textOf } from "../json";
+import { canonicalHost, DOCKER_HUB } from "../oci/location";
+
+/** An identity token is an OAuth refresh token, which Azure's registry uses. */
+export type Login =
+  | { readonly username: string; readonly password: string }
+  | { readonly identityToken: string }
+  | { readonly token: string };
+
+const DOCKER_HUB_KEY = "https://index.docker.io/v1/";
+const HELPER_TIMEOUT_MS = 60_000;
+
+export async function dockerLogin(host: string, reporter: Reporter): Promise<Login | undefined> {
+  const config = readConfig();
+  const entryIn = (section: unknown) => {
+    const entries = Object.entries(fieldsOf(section));
+    return entries.find(([key]) => key === serverName(host)) ?? entries.find(([key]) => hostOf(key) === host);
+  };
+  const auth = entryIn(config.auths);
+  const ownHelper = entryIn(config.credHelpers);
+  const helper = textOf(ownHelper ? ownHelper[1] : config.credsStore);
+  const stored = helper ? await askHelper(helper, auth?.[0] ?? serverName(host), reporter) : undefined;
+  return stored ?? loginOf(fieldsOf(auth?.[1]));
+}
+
+const serverName = (host: string) => (host === DOCKER_HUB ? DOCKER_HUB_KEY : host);
+const hostOf = (key: string) => canonicalHost(key.replace(/^https?:\/\//, "").replace(/\/.*/, ""));
+
+function readConfig(): Record<string, unknown> {
+  const file = join(process.env.DOCKER_CONFIG || join(homedir(), ".docker"), "config.json");
+  if (!existsSync(file)) return {};
+  try {
+    return fieldsOf(JSON.parse(readFileSync(file, "utf8").trim() || "{}"));
+  } catch (error) {
+    // JSON's own message quotes the text, which holds passwords.
+    const why = (error as NodeJS.ErrnoException).code ?? "it is not JSON";
+    throw new RegistryError("registry-setting", `Cannot read Docker's credentials in ${file}: ${why}`);
+  }
+}
+
+function loginOf(entry: Record<string, unknown>): Login | undefined {
+  const [token, identityToken] = [textOf(entry.registrytoken), textOf(entry.identitytoken)];
+  if (token) return { token };
+  if (identityToken) return { identityToken };
+  const pair = Buffer.from(textOf(entry.auth) ?? "", "base64").toString();
+  const [, username = textOf(entry.username), password = textOf(entry.password)] = /^(.*?):(.*)$/s.exec(pair) ?? [];
+  return username && password ? { username, password } : undefined;
+}
+
+/** A broken helper is only a warning: a public repository needs no credentials. */
+function askHelper(helper: string, server: string, reporter: Reporter): Promise<Login | undefined> {
+  const program = `docker-credential-${helper}`;
+  return new Promise((resolve) => {
+    const child = execFile(program, ["get"], { timeout: HELPER_TIMEOUT_MS }, (error, stdout) => {
+      const { Username, Secret } = fieldsOf(parseJson(stdout));
+      const [username, password] = [textOf(Username), textOf(Secret)];
+      if (!error && username && password) {
+        return resolve(username === "<token>" ? { identityToken: password } : { username, password });
+      }
+      if (error && !/credentials not found/i.test(stdout)) {
+        const why = error.code === "ENOENT" ? "is not on PATH" : `failed (${error.signal ?? `exit ${error.code}`})`;
+        reporter.warn(`Docker's credential helper ${program} ${why}; going on without it`);
+      }
+      resolve(undefined);
+    });
+    child.stdin?.on("error", () => {}).end(server);
+  });
+}

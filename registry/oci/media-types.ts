@@ -1,0 +1,15 @@
+export const MediaType = {
+  manifest: "application/vnd.oci.image.manifest.v1+json",
+  index: "application/vnd.oci.image.index.v1+json",
+  dockerManifest: "application/vnd.docker.distribution.manifest.v2+json",
+  dockerIndex: "application/vnd.docker.distribution.manifest.list.v2+json",
+  emptyConfig: "application/vnd.oci.empty.v1+json",
+  imageConfig: "application/vnd.oci.image.config.v1+json",
+  agentType: "application/vnd.newrelic.agent-type.v1",
+  agentTypeLayer: "application/vnd.newrelic.agent-type.content.v1.tar+gzip",
+  package: "application/vnd.newrelic.agent.v1",
+  packageTar: "application/vnd.newrelic.agent.content.v1.tar+gzip",
+  packageZip: "application/vnd.newrelic.agent.content.v1.zip",
+  signature: "application/vnd.dev.cosign.simplesigning.v1+json",
+  keys: "application/jwk-set+json",
+} as const;

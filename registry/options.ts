@@ -1,0 +1,120 @@
+// These options are kept in the Pulumi state, so their shape is a stored format: add optional fields only.
+import type { Credential } from "../core/credential";
+
+export const DEFAULT_REGISTRY = "docker.io";
+export const DEFAULT_TYPES_REPOSITORY = "newrelic/agent-control-agent-types";
+export const DEFAULT_TYPES_KEY_URL = "https://publickeys.newrelic.com/g/agent-control-oci/global/agent-type/jwks.json";
+export const DEFAULT_LOCK_FILE = "agent-constructs.lock.json";
+
+/** Where packages come from, and what makes them trusted. */
+export interface RegistryOptions {
+  /**
+   * `HOST[:PORT][/PREFIX]`, or the path of an OCI image-layout folder.
+   * @default "docker.io"
+   */
+  readonly location?: string;
+  /**
+   * Speak HTTP to the registry, and allow an `http:` key URL.
+   * @default false
+   */
+  readonly plainHttp?: boolean;
+  /**
+   * Make no request: use only the cache, or a layout folder.
+   * @default false
+   */
+  readonly offline?: boolean;
+  /**
+   * The user that `password` belongs to.
+   * @default - Docker's config and credential helpers, else anonymous
+   */
+  readonly username?: string;
+  /**
+   * The password of `username`.
+   * @default - none
+   */
+  readonly password?: Credential;
+  /**
+   * A fixed bearer token, in place of a user and password.
+   * @default - none
+   */
+  readonly token?: Credential;
+  /**
+   * A PEM file of certificate authorities to trust besides Node's.
+   * @default - none
+   */
+  readonly caFile?: string;
+  /**
+   * The URL of a proxy, which may hold a password. `NO_PROXY` still applies.
+   * @default - `HTTPS_PROXY` or `HTTP_PROXY`
+   */
+  readonly proxy?: Credential;
+  /**
+   * How long a connection may stay silent.
+   * @default 30
+   */
+  readonly timeoutSeconds?: number;
+  /**
+   * How often a request is repeated after a network fault, a 429 or a 5xx.
+   * @default 3
+   */
+  readonly retries?: number;
+  /**
+   * Public keys, each a JWKS or PEM: the text itself, or `{ file }`. They replace every key URL, and
+   * everything pulled must then be signed by one of them.
+   * @default - the lock file's keys, else those at the key URL
+   */
+  readonly publicKeys?: readonly Credential[];
+  /**
+   * Use the copy of the keys that `mirror` stored beside the signatures. Whoever can write to the mirror can then sign.
+   * @default false
+   */
+  readonly trustMirrorKeys?: boolean;
+  /**
+   * False installs what is unsigned or wrongly signed. Digests are still checked.
+   * @default true
+   */
+  readonly verifySignatures?: boolean;
+  /**
+   * Refuse a package for which there is no key, where the default is to warn.
+   * @default false
+   */
+  readonly requireSignatures?: boolean;
+  /**
+   * The lock file whose pins apply, or false for none.
+   * @default - agent-constructs.lock.json in the working directory, if it exists
+   */
+  readonly lockFile?: string | false;
+  /**
+   * Where downloads are kept.
+   * @default - agent-constructs under `XDG_CACHE_HOME`, else under ~/.cache
+   */
+  readonly cacheDirectory?: string;
+}
+
+/** An Ed25519 public key, as a JWKS holds it. */
+export interface PublicKey {
+  readonly kty: "OKP";
+  readonly crv: "Ed25519";
+  readonly use?: "sig";
+  readonly kid?: string;
+  readonly x: string;
+}
+
+/** What the lock file says about some packages. */
+export interface PackagePins {
+  /** The top digest, by `REPOSITORY:TAG`. */
+  readonly packages: Readonly<Record<string, string>>;
+  /** The keys that stand in for a key URL, by that URL. */
+  readonly packageKeys: Readonly<Record<string, readonly PublicKey[]>>;
+}
+
+/** Options whose lock file has been read, so that they work without it. */
+export interface PinnedRegistryOptions extends Omit<RegistryOptions, "lockFile"> {
+  readonly pins?: PackagePins;
+}
+
+/** Agent types share one repository and one key URL, where each package names its own. */
+export interface TypeRegistryOptions extends RegistryOptions {
+  readonly typesRepository?: string;
+  readonly typesKeyUrl?: string;
+}

@@ -1,0 +1,99 @@
+import type { KeyObject } from "node:crypto";
+import { RegistryError } from "../../core/errors/registry-error";
+import { describe } from "../oci/content";
+import { buildManifest, type Manifest } from "../oci/manifest";
+import { MediaType } from "../oci/media-types";
+import type { Blob, Destination } from "../stores/store";
+import { signatureLayer, signatureOf, signatureTag } from "../trust/signatures";
+
+/** A manifest or an index, with all that it refers to. */
+export interface Artifact {
+  readonly manifest: Manifest;
+  readonly blobs: readonly Blob[];
+  readonly children: readonly Artifact[];
+}
+
+export interface Tagged {
+  readonly repository: string;
+  /** Absent for what is known by its digest alone. */
+  readonly tag?: string;
+  readonly artifact: Artifact;
+  /** Layers to add to those of its signature's manifest. */
+  readonly signatures: readonly Blob[];
+}
+
+/** What `push` and `mirror` report. */
+export interface Published {
+  readonly repository: string;
+  readonly tag?: string;
+  readonly digest: string;
+  readonly signed: boolean;
+}
+
+export interface PublishOptions {
+  readonly signingKey?: KeyObject;
+  /** Move a tag that points to other content. */
+  readonly force?: boolean;
+}
+
+export function memoryBlob(mediaType: string, text: string): Blob {
+  const bytes = Buffer.from(text);
+  return { descriptor: describe(mediaType, bytes), bytes };
+}
+
+export function singleLayerArtifact(artifactType: string, layer: Blob): Artifact {
+  const config = memoryBlob(MediaType.emptyConfig, "{}");
+  const manifest = buildManifest({ artifactType, config: config.descriptor, layers: [layer.descriptor] });
+  return { manifest, blobs: [config, layer], children: [] };
+}
+
+export function signed(repository: string, tag: string, artifact: Artifact, key: KeyObject | undefined): Tagged {
+  const { digest } = artifact.manifest.descriptor;
+  return { repository, tag, artifact, signatures: key ? [signatureLayer({ repository, digest }, key)] : [] };
+}
+
+/** Writes nothing if any tag would move. Each tag is set last, so nobody finds it before its content and signature. */
+export async function publish(to: Destination, all: readonly Tagged[], force = false): Promise<Published[]> {
+  if (!force) for (const tagged of all) await refuseMove(to, tagged);
+  const published: Published[] = [];
+  for (const { repository, tag, artifact, signatures } of all) {
+    const { digest } = artifact.manifest.descriptor;
+    await upload(to, repository, artifact);
+    await addSignatures(to, repository, digest, signatures);
+    if (tag !== undefined) await to.putManifest(repository, artifact.manifest, tag);
+    published.push({ repository, tag, digest, signed: signatures.length > 0 });
+  }
+  return published;
+}
+
+export async function upload(to: Destination, repository: string, artifact: Artifact, tag?: string): Promise<void> {
+  for (const child of artifact.children) await upload(to, repository, child);
+  for (const blob of artifact.blobs) await to.putBlob(repository, blob);
+  await to.putManifest(repository, artifact.manifest, tag);
+}
+
+async function refuseMove(to: Destination, { repository, tag, artifact }: Tagged): Promise<void> {
+  const present = tag !== undefined && (await to.manifest(repository, tag))?.descriptor.digest;
+  if (!present || present === artifact.manifest.descriptor.digest) return;
+  const advice = "Give it a new version, or move the tag with --force.";
+  throw new RegistryError("tag-exists", `${to.name} has other content at ${repository}:${tag} (${present}). ${advice}`);
+}
+
+/** Earlier signatures stay, so that both keys work during a rotation. */
+async function addSignatures(
+  to: Destination,
+  repository: string,
+  digest: string,
+  layers: readonly Blob[],
+): Promise<void> {
+  if (layers.length === 0) return;
+  const earlier = (await to.manifest(repository, signatureTag(digest)))?.layers ?? [];
+  const added = layers
+    .map(({ descriptor }) => descriptor)
+    .filter((layer) => !earlier.some((old) => old.digest === layer.digest && signatureOf(old) === signatureOf(layer)));
+  for (const layer of layers) await to.putBlob(repository, layer);
+  if (added.length === 0) return;
+  const config = memoryBlob(MediaType.imageConfig, "{}");
+  const manifest = buildManifest({ config: config.descriptor, layers: [...earlier, ...added] });
+  await upload(to, repository, { manifest, blobs: [config], children: [] }, signatureTag(digest));
+}

@@ -1,0 +1,79 @@
+import { existsSync } from "node:fs";
+import { RegistryError } from "../core/errors/registry-error";
+import type { Reporter } from "../core/reporter";
+import { type ArchiveFormat, readArchive } from "./archive/read";
+import { Client } from "./client";
+import { quoted } from "./json";
+import { type Manifest, soleLayer } from "./oci/manifest";
+import { MediaType } from "./oci/media-types";
+import { formatPackage, type PackageName, parseVersion } from "./oci/reference";
+import type { PackagePins, PinnedRegistryOptions } from "./options";
+import type { PackageRequest, VerifiedPackage } from "./package-source";
+import { SharedWork } from "./shared-work";
+import { requireManifest, type Source } from "./stores/store";
+import { givenKeys, type KeyClaim } from "./trust/keyring";
+
+interface Download {
+  readonly digest: string;
+  readonly signed: boolean;
+  readonly file: string;
+  readonly format: ArchiveFormat;
+}
+
+/** For the whole process, so that a run asks once, and gives all its hosts the same bytes even if a tag moves. */
+const pulls = new SharedWork<Download>();
+
+export async function pullPackage(
+  request: PackageRequest,
+  fixedDigest: string | undefined,
+  options: PinnedRegistryOptions,
+  reporter: Reporter,
+): Promise<VerifiedPackage> {
+  const client = new Client(options, reporter);
+  const claim = keyClaim(request, options.pins);
+  const reference = fixedDigest ?? parseVersion(request).reference;
+  const from = (via: Client) => download(via, request, reference, claim);
+  const pull = () => (fixedDigest ? client.cacheFirst(from) : from(client));
+  // All that bears on trust is in the key, so that a lax caller's result never reaches a strict one.
+  const policy = [{ ...options, pins: undefined }, givenKeys(options), claim];
+  const key = JSON.stringify([client.source.name, request.repository, reference, request.platform, policy]);
+  const shared = await (client.isFolder ? pulls.together(key, pull) : pulls.once(key, pull));
+  const { digest, signed, file, format } = existsSync(shared.file) ? shared : await pull();
+  if (!signed) client.warnUnverified(request);
+  return { digest, signed, entries: () => readArchive(file, format, request.platform.os, formatPackage(request)) };
+}
+
+export function keyClaim({ publicKeyUrl: url }: PackageName, pins: PackagePins | undefined): KeyClaim {
+  return { url, pinned: url && pins && Object.hasOwn(pins.packageKeys, url) ? pins.packageKeys[url] : undefined };
+}
+
+async function download(
+  client: Client,
+  request: PackageRequest,
+  reference: string,
+  claim: KeyClaim,
+): Promise<Download> {
+  const name = formatPackage(request);
+  const { manifest: top, keys } = await client.resolve(request.repository, reference, claim, name);
+  const manifest = await forPlatform(client.source, top, request);
+  const layer = soleLayer(manifest, MediaType.package, [MediaType.packageTar, MediaType.packageZip], name);
+  return {
+    digest: top.descriptor.digest,
+    signed: keys !== undefined,
+    file: await client.source.file(request.repository, layer),
+    format: layer.mediaType === MediaType.packageZip ? "zip" : "tar.gz",
+  };
+}
+
+async function forPlatform(source: Source, top: Manifest, request: PackageRequest): Promise<Manifest> {
+  if (!top.manifests) return top;
+  const wanted = `${request.platform.os}/${request.platform.architecture}`;
+  const offered = top.manifests.map(({ platform }) => (platform ? `${platform.os}/${platform.architecture}` : ""));
+  const chosen = top.manifests[offered.indexOf(wanted)];
+  if (chosen) return requireManifest(source, request.repository, chosen.digest);
+  const others = offered.filter(Boolean).map(quoted).join(", ") || "none";
+  throw new RegistryError(
+    "platform-not-found",
+    `${formatPackage(request)} has no build for ${wanted}; it has ${others}`,
+  );
+}

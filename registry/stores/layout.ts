@@ -1,0 +1,86 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { RegistryError } from "../../core/errors/registry-error";
+import { fieldsOf, parseJson, textOf } from "../json";
+import { type Descriptor, verified } from "../oci/content";
+import { isDescriptor, type Manifest } from "../oci/manifest";
+import { MediaType } from "../oci/media-types";
+import { isDigest } from "../oci/reference";
+import { BlobFolder, damagedAsMissing } from "./blob-folder";
+import { withFileLock } from "./file-lock";
+import { fileChunks, readIfPresent, writeAtomically } from "./files";
+import type { Blob, Destination, Source } from "./store";
+
+const REF_NAME = "org.opencontainers.image.ref.name";
+const nameOf = (entry: unknown) => textOf(fieldsOf(fieldsOf(entry).annotations)[REF_NAME]) ?? "";
+
+/**
+ * An OCI image-layout folder. We name entries `REPOSITORY:TAG`, so that one folder holds many repositories.
+ * A bare `TAG`, as `oras cp` writes it, answers for any repository.
+ */
+export class Layout implements Source, Destination {
+  readonly #blobs: BlobFolder;
+  readonly #indexFile: string;
+
+  constructor(
+    readonly name: string,
+    private readonly use: "read" | "write",
+  ) {
+    this.#blobs = new BlobFolder(name);
+    this.#indexFile = join(name, "index.json");
+  }
+
+  async manifest(repository: string, reference: string): Promise<Manifest | undefined> {
+    const { manifests } = await this.#index();
+    const named = (name: string) => manifests.findLast((entry) => nameOf(entry) === name);
+    const entry = named(`${repository}:${reference}`) ?? named(reference);
+    const digest = isDigest(reference) ? reference : isDescriptor(entry) && entry.digest;
+    if (!digest) return undefined;
+    const manifest = this.#blobs.manifest(digest);
+    return this.use === "write" ? manifest.catch(damagedAsMissing) : manifest;
+  }
+
+  async file(repository: string, blob: Descriptor): Promise<string> {
+    const file = await this.#blobs.file(blob);
+    if (!file) throw new RegistryError("not-found", `${this.name} lacks the blob ${blob.digest} of ${repository}`);
+    return file;
+  }
+
+  async tags(repository: string): Promise<string[]> {
+    return (await this.#index()).manifests
+      .map(nameOf)
+      .map((name) => (name.startsWith(`${repository}:`) ? name.slice(repository.length + 1) : name))
+      .filter((tag) => tag && !tag.includes(":"));
+  }
+
+  async putBlob(_repository: string, blob: Blob): Promise<void> {
+    const { descriptor } = blob;
+    if (await this.#blobs.file(descriptor).catch(damagedAsMissing)) return;
+    const content = "bytes" in blob ? blob.bytes : verified(fileChunks(blob.file), descriptor, blob.file);
+    await this.#blobs.put(descriptor.digest, content);
+  }
+
+  async putManifest(repository: string, { descriptor, bytes }: Manifest, tag?: string): Promise<void> {
+    await this.#blobs.put(descriptor.digest, bytes);
+    if (tag === undefined && existsSync(this.#indexFile)) return;
+    await withFileLock(this.#indexFile, async () => {
+      const index = await this.#index();
+      const name = `${repository}:${tag}`;
+      const manifests = index.manifests.filter((entry) => nameOf(entry) !== name);
+      if (tag !== undefined) manifests.push({ ...descriptor, annotations: { [REF_NAME]: name } });
+      manifests.sort((a, b) => Number(nameOf(a) > nameOf(b)) - Number(nameOf(a) < nameOf(b)));
+      await writeAtomically(join(this.name, "oci-layout"), '{"imageLayoutVersion":"1.0.0"}\n');
+      await writeAtomically(this.#indexFile, `${JSON.stringify({ ...index, manifests }, null, 2)}\n`);
+    });
+  }
+
+  /** Entries and fields that other tools wrote are kept as they are. */
+  async #index(): Promise<Record<string, unknown> & { manifests: unknown[] }> {
+    const bytes = await readIfPresent(this.#indexFile);
+    if (!bytes && this.use === "write") return { schemaVersion: 2, mediaType: MediaType.index, manifests: [] };
+    const index = fieldsOf(bytes && parseJson(bytes));
+    if (Array.isArray(index.manifests)) return { ...index, manifests: index.manifests };
+    const why = bytes ? "its index.json is not an OCI index" : "it has no index.json";
+    throw new RegistryError("registry-setting", `${this.name} is not an OCI layout folder: ${why}`);
+  }
+}

@@ -1,0 +1,38 @@
+// A registry behind its cache, and a layout folder, look the same to all code above this folder.
+import { readFile } from "node:fs/promises";
+import { RegistryError } from "../../core/errors/registry-error";
+import { type Descriptor, MAX_DOCUMENT_BYTES } from "../oci/content";
+import type { Manifest } from "../oci/manifest";
+import { formatPackage, isDigest } from "../oci/reference";
+
+/** A blob on this machine: in memory, or in a file. */
+export type Blob = { readonly descriptor: Descriptor } & ({ readonly bytes: Buffer } | { readonly file: string });
+
+/** What it gives has been checked against its digest, so that no caller can forget. */
+export interface Source {
+  /** For messages. */
+  readonly name: string;
+  /** By tag or digest. Undefined if it is not there. */
+  manifest(repository: string, reference: string): Promise<Manifest | undefined>;
+  /** The path of a file that holds the blob. */
+  file(repository: string, blob: Descriptor): Promise<string>;
+  tags(repository: string): Promise<string[]>;
+}
+
+export interface Destination extends Pick<Source, "name" | "manifest"> {
+  /** Does nothing if the blob is there. */
+  putBlob(repository: string, blob: Blob): Promise<void>;
+  putManifest(repository: string, manifest: Manifest, tag?: string): Promise<void>;
+}
+
+export async function requireManifest(source: Source, repository: string, reference: string): Promise<Manifest> {
+  const manifest = await source.manifest(repository, reference);
+  if (manifest) return manifest;
+  const name = formatPackage({ repository, version: isDigest(reference) ? `@${reference}` : reference });
+  throw new RegistryError("not-found", `${source.name} has no ${name}`);
+}
+
+export async function readSmallBlob(source: Source, repository: string, blob: Descriptor): Promise<Buffer> {
+  if (blob.size <= MAX_DOCUMENT_BYTES) return readFile(await source.file(repository, blob));
+  throw new RegistryError("wrong-artifact", `${blob.digest} in ${repository} is too large for a signature or keys`);
+}

@@ -1,0 +1,80 @@
+import { readCredential } from "../../core/credential";
+import { RegistryError } from "../../core/errors/registry-error";
+import type { Reporter } from "../../core/reporter";
+import { quoted } from "../json";
+import { printable, Web } from "../network/web";
+import { sha256 } from "../oci/content";
+import type { PublicKey, RegistryOptions } from "../options";
+import { SharedWork } from "../shared-work";
+import { Cache } from "../stores/cache";
+import { readSmallBlob, type Source } from "../stores/store";
+import { formatKeySet, parsePublicKeys } from "./keys";
+import type { TrustedKeys } from "./signatures";
+
+/** The tag under which `mirror` keeps a key URL's keys, in each repository that they sign. */
+export const mirroredKeysTag = (url: string) => `keys-${sha256(url)}`;
+
+/** What is known of an artifact's keys before any is fetched. */
+export interface KeyClaim {
+  readonly url?: string;
+  readonly pinned?: readonly PublicKey[];
+}
+
+/** Finds the keys to trust: those given, else those pinned, else the mirror's if allowed, else the key URL's. */
+export class Keyring {
+  readonly #fetched = new SharedWork<PublicKey[]>();
+
+  constructor(
+    private readonly source: Source,
+    private readonly options: RegistryOptions,
+    private readonly reporter: Reporter,
+  ) {}
+
+  async keysFor(repository: string, { url, pinned }: KeyClaim): Promise<TrustedKeys | undefined> {
+    const given = givenKeys(this.options);
+    if (given.length > 0) return { keys: given, origin: "the given public keys" };
+    if (pinned) return { keys: pinned, origin: "the keys in the lock file (after a rotation, import with --update)" };
+    if (!url) return undefined;
+    const mirrored = this.options.trustMirrorKeys && (await this.#mirrored(repository, url));
+    if (mirrored) return { keys: mirrored, origin: `the keys kept in ${this.source.name}` };
+    if (!URL.canParse(url)) throw new RegistryError("registry-setting", `The key URL ${quoted(url)} is not a URL`);
+    const origin = `the keys at ${printable(new URL(url))}`;
+    try {
+      return { keys: await this.#fetched.once(url, () => this.#fetch(new URL(url), origin)), origin };
+    } catch (cause) {
+      if (!(cause instanceof RegistryError) || cause.code === "registry-setting") throw cause;
+      const advice =
+        "Without the key server, give --public-key (publicKeys), pin the keys in the lock file, " +
+        "or use a mirror's copy with --trust-mirror-keys (trustMirrorKeys).";
+      throw new RegistryError("keys-unavailable", `Cannot get ${origin}. ${cause.message}. ${advice}`, { cause });
+    }
+  }
+
+  async #mirrored(repository: string, url: string): Promise<PublicKey[] | undefined> {
+    const layer = (await this.source.manifest(repository, mirroredKeysTag(url)))?.layers[0];
+    return layer && parsePublicKeys(`${await readSmallBlob(this.source, repository, layer)}`, this.source.name);
+  }
+
+  async #fetch(url: URL, origin: string): Promise<PublicKey[]> {
+    const cache = new Cache(this.options);
+    const web = new Web(this.options, this.reporter);
+    web.checkProtocol(url);
+    if (this.options.offline) {
+      const known = await cache.recall(url.href);
+      if (known === undefined) throw cache.miss(origin);
+      return parsePublicKeys(known, "The cache");
+    }
+    const answer = await web.request(url);
+    if (!answer.ok) throw new RegistryError("keys-unavailable", `The server answered HTTP ${answer.status}`);
+    const keys = parsePublicKeys(answer.bytes.toString(), "The answer");
+    await cache.remember(url.href, formatKeySet(keys));
+    return keys;
+  }
+}
+
+export function givenKeys({ publicKeys = [] }: RegistryOptions): PublicKey[] {
+  return publicKeys.flatMap((key, index) => {
+    const setting = `registry.publicKeys[${index}]`;
+    return parsePublicKeys(readCredential(key, setting), typeof key === "object" && "file" in key ? key.file : setting);
+  });
+}
