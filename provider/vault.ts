@@ -1,5 +1,8 @@
 import { type Credential, readCredential } from "../core/credential";
 import { ResolverError, type ResolverErrorCode } from "../core/errors/resolver-error";
+import { isObject, parseJson } from "../registry/json";
+import { SharedWork } from "../registry/shared-work";
+import { askVault, type VaultAnswer, type VaultRequest } from "./vault-request";
 
 /** Where `${nr-vault:SOURCE:MOUNT:PATH:KEY}` is read. Plain data, fit for the Pulumi state. */
 export interface VaultOptions {
@@ -18,27 +21,91 @@ export interface VaultSource {
   readonly namespace?: string | undefined;
   /** A file of PEM certificates to trust beside the usual ones. @default - none */
   readonly caFile?: string | undefined;
-  /** The proxy's URL. @default - from HTTPS_PROXY, HTTP_PROXY and NO_PROXY */
-  readonly proxy?: string | undefined;
+  /** The proxy's URL, which may hold a password. `NO_PROXY` still applies. @default - HTTPS_PROXY or HTTP_PROXY */
+  readonly proxy?: Credential | undefined;
   /** The longest that reading one secret may take, retries included. @default 30 */
   readonly timeoutSeconds?: number | undefined;
 }
 
+type Fail = (code: ResolverErrorCode, why: string) => ResolverError;
+
+/** Many sub-agents ask for one secret at once. Nothing is kept once it has come, so a rotation is never missed. */
+const underWay = new SharedWork<VaultAnswer>();
+
 /** Reads `SOURCE:MOUNT:PATH:KEY`. A value that is not a string is given as JSON. */
 export async function readVault(options: VaultOptions | undefined, key: string): Promise<string> {
-  const fail = (code: ResolverErrorCode, why: string) => new ResolverError(code, `\${nr-vault:${key}}: ${why}`);
-  const [name = "", mount, path, field = ""] = key.split(":");
-  const source = options && Object.hasOwn(options.sources, name) ? options.sources[name] : undefined;
-  if (!source) throw fail("vault-misconfigured", `vault.sources has no source "${name}"`);
-  const kv1 = source.engine === "kv1";
-  const response = await fetch(`${source.url.replace(/(\/v1)?\/*$/, "")}/v1/${mount}/${kv1 ? "" : "data/"}${path}`, {
-    headers: { "x-vault-token": readCredential(source.token, `vault.sources.${name}.token`) },
-    redirect: "error",
-    signal: AbortSignal.timeout((source.timeoutSeconds ?? 30) * 1000),
-  });
-  if (!response.ok) throw fail("vault-unavailable", `Vault answered ${response.status}`);
-  const { data } = (await response.json()) as { data: Record<string, unknown> };
-  const value = (kv1 ? data : (data.data as Record<string, unknown>))[field];
-  if (value === undefined) throw fail("vault-not-found", `the secret has no key "${field}"`);
-  return typeof value === "string" ? value : JSON.stringify(value);
+  const fail: Fail = (code, why) => new ResolverError(code, `\${nr-vault:${key}}: ${why}`);
+  const [, name, mount, path, field] = /^([^:]+):([^:]+):(.+):([^:]+)$/.exec(key) ?? [];
+  if (!name || !mount || !path || !field) throw fail("vault-misconfigured", "the form is SOURCE:MOUNT:PATH:KEY");
+  const sources = options?.sources ?? {};
+  const source = Object.hasOwn(sources, name) ? sources[name] : undefined;
+  if (!source) {
+    const known = Object.keys(sources).join(", ") || "none";
+    throw fail("vault-misconfigured", `the vault setting has no source "${name}" (it has: ${known})`);
+  }
+
+  const isVersioned = source.engine !== "kv1";
+  const request = requestFor(name, source, `${mount}/${isVersioned ? "data/" : ""}${path}`, fail);
+  const answer = await underWay.together(JSON.stringify(request), () => askVault(request));
+  if ("fault" in answer) throw fail("vault-unavailable", `cannot read from ${request.url.origin}: ${answer.fault}`);
+  if (answer.status !== 200) throw refusal(answer, request, isVersioned, fail);
+  return fieldOf(answer.text, isVersioned ? ["data", "data"] : ["data"], field, fail);
+}
+
+function requestFor(name: string, source: VaultSource, path: string, fail: Fail): VaultRequest {
+  const { namespace, engine = "kv2", caFile, proxy, timeoutSeconds = 30 } = source;
+  const setting = `vault.sources.${name}`;
+  const wrong = (what: string) => fail("vault-misconfigured", `${setting}.${what}`);
+  const url = URL.canParse(source.url) ? new URL(source.url) : undefined;
+  if (!url || !/^https?:$/.test(url.protocol)) throw wrong("url must be an https: or http: URL");
+  if (engine !== "kv1" && engine !== "kv2") throw wrong('engine must be "kv1" or "kv2"');
+  if (!(timeoutSeconds > 0 && timeoutSeconds <= 86_400)) throw wrong("timeoutSeconds must be above 0, at most a day");
+  const token = readCredential(source.token ?? "", `${setting}.token`).trim();
+  if (!/^[!-~]+$/.test(token)) throw wrong("token is empty, or holds characters that no token has");
+
+  const segments = path.split("/").filter(Boolean);
+  if (segments.some((segment) => /^\.\.?$/.test(segment))) {
+    throw fail("vault-misconfigured", 'the mount and the path may not hold "." or ".."');
+  }
+  url.pathname = `${url.pathname.replace(/(\/v1)?\/*$/, "")}/v1/${segments.map(encodeURIComponent).join("/")}`;
+  return { url, token, namespace, network: { caFile, proxy, timeoutSeconds } };
+}
+
+/** Only Vault's own `errors` are quoted: any other body may be a secret. */
+function refusal(answer: { status: number; text: string }, request: VaultRequest, isVersioned: boolean, fail: Fail) {
+  const { url, token, namespace } = request;
+  const place = `${url.origin}${url.pathname}${namespace ? ` in the namespace ${namespace}` : ""}`;
+  const body = parseJson(answer.text);
+  if (answer.status === 401 || answer.status === 403) {
+    return fail("vault-denied", `the token may not read ${place}: it has expired, or its policies do not allow it`);
+  }
+  if (answer.status === 404) {
+    if (dig(body, ["data", "metadata"])) return fail("vault-not-found", `the newest version of ${place} is deleted`);
+    const other = isVersioned ? "kv1" : "kv2";
+    return fail("vault-not-found", `there is no secret at ${place}; if there should be, try engine: "${other}"`);
+  }
+  const errors = dig(body, ["errors"]);
+  const said = Array.isArray(errors)
+    ? errors
+        .join("; ")
+        .replaceAll(token, "***")
+        .replace(/[\s\p{Cc}]+/gu, " ")
+    : "";
+  return fail("vault-unavailable", `${place} answered ${answer.status}${said && `: ${said.slice(0, 300)}`}`);
+}
+
+function fieldOf(text: string, path: readonly string[], field: string, fail: Fail): string {
+  const secret = dig(parseJson(text), path);
+  if (!isObject(secret)) throw fail("vault-unavailable", "the answer is not Vault's, or not of this engine");
+  const value = dig(secret, [field]);
+  if (value === undefined || value === null) throw fail("vault-not-found", `the secret has no key "${field}"`);
+  if (typeof value === "string") return value;
+  // Taken from the answer's text, since JSON.parse rounds long numbers.
+  const { parseDocument }: typeof import("yaml") = require("yaml");
+  const { range } = parseDocument(text).getIn([...path, field], true) as import("yaml").ParsedNode;
+  return text.slice(range[0], range[1]);
+}
+
+function dig(value: unknown, path: readonly string[]): unknown {
+  return path.reduce((part, key) => (isObject(part) && Object.hasOwn(part, key) ? part[key] : undefined), value);
 }

@@ -1,0 +1,97 @@
+// What the open-source server cannot show: namespaces, standby nodes, proxies and faults.
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { connect } from "node:net";
+import { test } from "node:test";
+import { inspect } from "node:util";
+import { readVault } from "#lib/provider/vault";
+import { freePort } from "../rigs/processes.mjs";
+
+const token = "token-canary";
+const secret = JSON.stringify({ data: { data: { key: "value-canary" } } });
+const read = (source, key = "main:kv:app:key") => readVault({ sources: { main: { token, ...source } } }, key);
+
+async function serve(t, answer) {
+  const requests = [];
+  const server = createServer((request, response) => answer(response, requests.push(request), request));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  t.after(() => server.close().closeAllConnections());
+  return { server, requests, url: `http://127.0.0.1:${server.address().port}` };
+}
+
+async function failure(promise, code, message) {
+  const error = await promise.then(assert.fail, (error) => error);
+  assert.equal(error.code, code, error.message);
+  assert.match(error.message, message);
+  assert.doesNotMatch(inspect(error, { depth: 9 }), /canary/);
+}
+
+test("sends the namespace, and shares a read only with those that ask the same at once", async (t) => {
+  const { url, requests } = await serve(t, (response) => response.end(secret));
+  const values = await Promise.all(["a/b", "a/b", "c"].map((namespace) => read({ url, namespace })));
+  assert.deepEqual(values, Array(3).fill("value-canary"));
+  await read({ url, namespace: "c" });
+  assert.deepEqual(requests.map(({ headers }) => headers["x-vault-namespace"]).sort(), ["a/b", "c", "c"]);
+  assert.equal(requests[0].url, "/v1/kv/data/app");
+});
+
+test("follows a standby node to the active one, once", async (t) => {
+  const redirectTo = (url) => (response) => response.writeHead(307, { location: `${url}/v1/kv/data/app` }).end();
+  const active = await serve(t, (response) => response.end(secret));
+  const standby = await serve(t, redirectTo(active.url));
+  assert.equal(await read({ url: standby.url }), "value-canary");
+  assert.equal(active.requests[0].headers["x-vault-token"], token);
+  const twice = await serve(t, redirectTo(standby.url));
+  await failure(read({ url: twice.url }), "vault-unavailable", /307/);
+});
+
+test("tries again while a node catches up, but not for ever", async (t) => {
+  const late = await serve(t, (response, nth) => response.writeHead(nth === 1 ? 412 : 200).end(secret));
+  assert.equal(await read({ url: late.url }), "value-canary");
+  const down = await serve(t, (response) => response.writeHead(500).end(`{"errors": ["bad ${token}"]}`));
+  await failure(read({ url: down.url }), "vault-unavailable", /500: bad/);
+  assert.equal(down.requests.length, 3);
+});
+
+test("goes through a proxy", async (t) => {
+  const { url, server } = await serve(t, (response) => response.end(secret));
+  const proxy = await serve(t, (response) => response.end(secret));
+  let tunnels = 0;
+  proxy.server.on("connect", (_, socket) => {
+    tunnels++;
+    socket.write("HTTP/1.1 200 OK\r\n\r\n");
+    socket
+      .on("error", () => {})
+      .pipe(connect(server.address().port, "127.0.0.1").on("error", () => {}))
+      .pipe(socket);
+  });
+  assert.equal(await read({ url, proxy: proxy.url }), "value-canary");
+  assert.equal(tunnels + proxy.requests.length, 1);
+});
+
+test("gives up on a stalled answer and on a closed port", async (t) => {
+  const { url } = await serve(t, (response) => response.write("{"));
+  await failure(read({ url, timeoutSeconds: 0.2 }), "vault-unavailable", /within 0.2 s/);
+  await failure(read({ url: `http://127.0.0.1:${await freePort()}` }), "vault-unavailable", /refused/);
+});
+
+test("never quotes an answer that it cannot read", async (t) => {
+  const { url } = await serve(t, (response) => response.end("value-canary"));
+  await failure(read({ url }), "vault-unavailable", /not Vault's/);
+});
+
+test("names a wrong reference or setting before any request", async (t) => {
+  const { url, requests } = await serve(t, (response) => response.end(secret));
+  const wrong = (promise, message) => failure(promise, "vault-misconfigured", message);
+  await wrong(read({ url }, "main:kv:app"), /SOURCE:MOUNT:PATH:KEY/);
+  await wrong(read({ url }, "main:kv:../../sys/x:key"), /"\.\."/);
+  await wrong(read({ url }, "constructor:kv:app:key"), /no source "constructor".*main/);
+  await wrong(readVault(undefined, "main:kv:app:key"), /no source "main"/);
+  await wrong(read({ url: "user:canary@vault" }), /vault\.sources\.main\.url/);
+  await wrong(read({ url, engine: "kv3" }), /vault\.sources\.main\.engine/);
+  await wrong(read({ url, token: "two\ncanary" }), /vault\.sources\.main\.token/);
+  await wrong(read({ url, token: undefined }), /vault\.sources\.main\.token/);
+  await wrong(read({ url, timeoutSeconds: -1 }), /vault\.sources\.main\.timeoutSeconds/);
+  assert.equal(requests.length, 0);
+});
