@@ -47,6 +47,8 @@ export async function startMachine() {
     // An empty unit is a masked one. The timers would update package lists.
     "etc/systemd/system/timers.target": "",
     "etc/systemd/system/getty.target": "",
+    "etc/systemd/system/e2scrub_reap.service": "",
+    "etc/systemd/system/systemd-pstore.service": "",
   });
   copyFileSync(hostKey.file, join(folder, "upper/etc/ssh/rig_key"));
 

@@ -7,7 +7,7 @@ type Rule = (value: unknown) => string | false;
 
 // A ProxyCommand in the user's configuration hands the host and the user to a shell, unquoted.
 const HOST = /^[\p{L}\p{N}_:][\p{L}\p{N}_.:+%-]*$/u;
-const USER = /^[\p{L}\p{N}_](?:[\p{L}\p{N}_.@+:=/\\-]| (?=[\p{L}\p{N}]))*(?<!\\)$/u;
+const USER = /^[\p{L}\p{N}_](?:[\p{L}\p{N}_.@+=/\\-]| (?=[\p{L}\p{N}]))*(?<!\\)$/u;
 
 const matching = (pattern: RegExp, what: string): Rule => {
   return (value) => !(typeof value === "string" && pattern.test(value)) && `must be ${what}`;
@@ -20,7 +20,9 @@ const path = matching(/^[^\p{Cc}"]+$/u, "a path");
 const credential: Rule = (value) => {
   if (typeof value === "string") return false;
   const [source, ...others] = isRecord(value) ? Object.entries(value) : [];
-  const named = source && others.length === 0 && ["env", "file"].includes(source[0]) && typeof source[1] === "string";
+  // A key given as its own name would be shown by the error that it cannot be found.
+  const isName = (name: unknown) => typeof name === "string" && !/\n|PRIVATE KEY/.test(name);
+  const named = source && others.length === 0 && ["env", "file"].includes(source[0]) && isName(source[1]);
   return !named && "must be text, { env: NAME } or { file: PATH }";
 };
 
