@@ -1,7 +1,7 @@
 // There is no Windows here: sshd hands each command line to PowerShell 7, which is told that its home is on drive C.
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
-import { symlinkSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { condaProgram } from "../../../../scripts/tools/conda.mjs";
@@ -29,11 +29,11 @@ const ARGS = [
 
 function withPowerShell(t, preamble) {
   const folder = scratch({ shell: `exec powershell.exe -NoProfile -Command "${preamble} $SSH_ORIGINAL_COMMAND"` });
-  symlinkSync(powerShell(), join(folder, "powershell.exe"));
+  writeFileSync(join(folder, "powershell.exe"), `#!/bin/sh\nexec '${powerShell()}' "$@"\n`, { mode: 0o755 });
   const quiet = { POWERSHELL_TELEMETRY_OPTOUT: 1, POWERSHELL_UPDATECHECK: "Off" };
   return sshdFor(t, {
     config: `ForceCommand sh ${folder}/shell\nAllowTcpForwarding no`,
-    env: { PATH: `${folder}:/usr/bin:/bin`, DOTNET_ROOT: join(powerShell(), "../../lib/dotnet"), ...quiet },
+    env: { PATH: `${folder}:/usr/bin:/bin`, ...quiet },
   });
 }
 
