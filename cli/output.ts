@@ -1,15 +1,34 @@
 // Results go to stdout, all else to stderr.
 import { AgentConstructsError } from "../core/errors/base";
+import type { Diagnostic } from "../core/errors/diagnostic";
+import { formatAnnotation, formatDiagnostic } from "../core/errors/format";
 import { ValidationError } from "../core/errors/validation-error";
 import type { Reporter } from "../core/reporter";
 
+const COLOURS = { red: 31, green: 32, yellow: 33, cyan: 36 };
+
+/** Colours text that goes to a terminal, unless NO_COLOR is set. */
+export function paint(colour: keyof typeof COLOURS, text: string, stream: NodeJS.WriteStream = process.stdout): string {
+  const isWanted = stream.isTTY && !process.env.NO_COLOR && process.env.TERM !== "dumb";
+  return isWanted ? `\u001b[${COLOURS[colour]}m${text}\u001b[0m` : text;
+}
+
 export const stderrReporter: Reporter = {
   progress: (line) => console.error(line),
-  warn: (line) => console.error(`warning: ${line}`),
+  warn: (line) => console.error(`${paint("yellow", "warning", process.stderr)}: ${line}`),
 };
 
 export function printJson(result: unknown): void {
   console.log(JSON.stringify(result, null, 2));
+}
+
+/** As text on stderr; with the format `github`, also as annotations on stdout. */
+export function printDiagnostics(diagnostics: readonly Diagnostic[], format = "text"): void {
+  for (const diagnostic of diagnostics) {
+    const colour = diagnostic.severity === "error" ? "red" : "yellow";
+    console.error(formatDiagnostic(diagnostic, (label) => paint(colour, label, process.stderr)));
+    if (format === "github") console.log(formatAnnotation(diagnostic));
+  }
 }
 
 export function reportFailure(error: unknown, format: string): void {
@@ -18,6 +37,8 @@ export function reportFailure(error: unknown, format: string): void {
     return;
   }
   const { code, message } = error;
-  console.error(error instanceof ValidationError ? message : `error ${code}: ${message}`);
-  if (format === "json") printJson({ error: { code, message } });
+  const diagnostics = error instanceof ValidationError ? error.diagnostics : undefined;
+  if (diagnostics) printDiagnostics(diagnostics, format);
+  else console.error(`${paint("red", `error ${code}`, process.stderr)}: ${message}`);
+  if (format === "json") printJson({ error: { code, message }, diagnostics });
 }

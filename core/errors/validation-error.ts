@@ -8,6 +8,6 @@ export class ValidationError extends AgentConstructsError<DiagnosticCode> {
   constructor(readonly diagnostics: readonly Diagnostic[]) {
     const first = diagnostics.find(({ severity }) => severity === "error");
     if (!first) throw new TypeError("A ValidationError needs at least one error");
-    super(first.code, diagnostics.map(formatDiagnostic).join("\n"));
+    super(first.code, diagnostics.map((diagnostic) => formatDiagnostic(diagnostic)).join("\n"));
   }
 }

@@ -12,7 +12,7 @@ export interface Hole {
 
 /** A string inside a `yaml` value. Once its holes are filled, it is quoted as one single-line YAML scalar. */
 export interface YamlScalar {
-  readonly yamlScalar: readonly (string | Hole)[];
+  readonly yamlScalar: readonly (string | Hole | YamlScalar)[];
 }
 
 /** Text, or the parts of a text that has holes. */

@@ -1,0 +1,65 @@
+import { type Command, Option } from "commander";
+import { tryDefinitionFiles } from "../../core/definition-files";
+import type { Diagnostic } from "../../core/errors/diagnostic";
+import { Problems } from "../../core/errors/problems";
+import { checkWithValues } from "../../core/validate";
+import type { Variants } from "../../core/values/resolve";
+import { contentOf, readValuesFile } from "../../core/values/values-file";
+import { ExitStatus } from "../exit-status";
+import { addExamples } from "../help";
+import { paint, printDiagnostics, printJson, stderrReporter } from "../output";
+import { valuesOption, variantOption } from "../render-options";
+
+interface Flags {
+  readonly values?: string[];
+  readonly variant?: Variants;
+  readonly root?: string;
+  readonly strict?: boolean;
+  readonly format: string;
+}
+
+export function define(command: Command): void {
+  command
+    .summary("check definitions, and values if given")
+    .description("Reports every problem in the definitions, and in the values for each of them. It needs no env.")
+    .argument("<path...>", "definition files, or folders that hold them")
+    .addOption(valuesOption())
+    .addOption(variantOption())
+    .option("--root <directory>", "hosts: the root that copy_from_file must stay in (default: Agent Control's)")
+    .option("--strict", "fail on warnings too")
+    .addOption(new Option("--format <format>", "how to print").choices(["text", "json", "github"]).default("text"))
+    .action(validate);
+  addExamples(
+    command,
+    "validate agent-types/",
+    "validate probe.yaml --values base.yaml --values prod.yaml --format github",
+  );
+}
+
+function validate(paths: string[], { values: files, variant, root, strict, format }: Flags): void {
+  const problems = new Problems();
+  const loaded = tryDefinitionFiles(paths, problems, stderrReporter);
+  const values = files?.map(readValuesFile);
+  for (const file of values ?? []) problems.add(contentOf(file)?.errors ?? []);
+  const types = loaded.flatMap(({ path, type }) => {
+    const own = new Problems(loaded.length > 1 && values ? path : undefined);
+    checkWithValues(type, { values, variants: variant, root }, own);
+    problems.add(own.diagnostics);
+    return { file: path, id: type.id, platform: type.platform, valid: !own.failed };
+  });
+  const { diagnostics } = problems;
+  const valid = strict ? diagnostics.length === 0 : !problems.failed;
+  printDiagnostics(diagnostics, format);
+  if (format === "json") printJson({ valid, types, diagnostics });
+  if (format === "text") {
+    for (const type of types)
+      if (type.valid) console.log(`${paint("green", "ok")} ${type.file}: ${type.id} (${type.platform})`);
+  }
+  if (diagnostics.length > 0) console.error(`${count(diagnostics, "error")}, ${count(diagnostics, "warning")}`);
+  if (!valid) process.exitCode = ExitStatus.failed;
+}
+
+function count(diagnostics: readonly Diagnostic[], wanted: Diagnostic["severity"]): string {
+  const { length } = diagnostics.filter(({ severity }) => severity === wanted);
+  return `${length} ${wanted}${length === 1 ? "" : "s"}`;
+}

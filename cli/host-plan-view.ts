@@ -1,0 +1,92 @@
+// How `render` prints a host plan.
+import { formatDuration } from "../core/durations";
+import { targetPaths } from "../core/host/layout";
+import type { Command, Executable, FilledHostPlan, HostCheck, PackagePlan } from "../core/host/plan";
+
+/** The plan with the files of each map directory among `files`, and the directory among `directories`. */
+export function flattenPlan(plan: FilledHostPlan) {
+  const { sep } = targetPaths(plan.platform);
+  const mapDirectories = Object.keys(plan.mapDirectories);
+  const mapFiles = Object.entries(plan.mapDirectories).flatMap(([directory, files]) =>
+    Object.entries(files).map(([name, text]) => [directory + sep + name, text] as const),
+  );
+  return {
+    ...plan,
+    files: { ...plan.files, ...Object.fromEntries(mapFiles) },
+    directories: [...plan.directories, ...mapDirectories],
+    mapDirectories,
+  };
+}
+
+export function describePlan(plan: FilledHostPlan): string {
+  const { files, copies, directories, mapDirectories, packages, executables, health } = flattenPlan(plan);
+  const schedule = `every ${formatDuration(health.intervalMs)}, first after ${formatDuration(health.initialDelayMs)}`;
+  const sections = [
+    [`${plan.agentId}: ${plan.typeId} on ${plan.platform}, under ${plan.root}`],
+    ...Object.entries(packages).map(([id, planned]) => describePackage(id, planned)),
+    directories.map((path) => `directory ${path}${mapDirectories.includes(path) ? " (regenerated whole)" : ""}`),
+    ...Object.entries(files).map(([path, text]) => [
+      `file ${path}${text === "" ? " (empty)" : ""}`,
+      ...contentLines(text),
+    ]),
+    Object.entries(copies).flatMap(([path, source]) => [`copy ${path}`, `  from ${source}`]),
+    ...executables.map((executable) => describeExecutable(executable, plan.fileLogging)),
+    health.checks.length === 0
+      ? []
+      : [`health ${schedule}, timeout ${formatDuration(health.timeoutMs)}`, ...health.checks.flatMap(describeCheck)],
+  ];
+  return sections.flatMap((lines) => (lines.length > 0 ? lines.join("\n") : [])).join("\n\n");
+}
+
+function contentLines(text: string): string[] {
+  return text === ""
+    ? []
+    : text
+        .replace(/\n$/, "")
+        .split("\n")
+        .map((line) => (line === "" ? "  |" : `  | ${line}`));
+}
+
+function describePackage(id: string, planned: PackagePlan<string>): string[] {
+  const { repository, version, publicKeyUrl, directory, hook } = planned;
+  return [
+    `package ${id}`,
+    `  from ${repository}${version.startsWith("@") ? "" : ":"}${version}`,
+    ...(publicKeyUrl ? [`  keys ${publicKeyUrl}`] : []),
+    `  into ${directory}`,
+    ...(hook ? describeCommand("hook", hook) : []),
+  ];
+}
+
+function describeExecutable(executable: Executable<string>, fileLogging: boolean): string[] {
+  const { backoff, delayMs, maxRetries, resetAfterMs } = executable.restart;
+  const retries = `${maxRetries || "unlimited"} retries, counted anew after ${formatDuration(resetAfterMs)}`;
+  return [
+    `executable ${executable.id}`,
+    ...describeCommand("run", executable),
+    `  restart ${backoff} ${formatDuration(delayMs)}, ${retries}`,
+    ...(fileLogging ? ["  log to files"] : []),
+  ];
+}
+
+function describeCommand(verb: string, { path, args, env }: Command<string>): string[] {
+  return [
+    `  ${verb} ${[path, ...args].map(word).join(" ")}`,
+    ...Object.entries(env).map(([name, value]) => `  env ${name}=${word(value)}`),
+  ];
+}
+
+function describeCheck(check: HostCheck<string>): string[] {
+  if (check.kind === "Process") return ["  every executable runs"];
+  if (check.kind === "File") return [`  file ${check.path}`];
+  const statuses = ["2xx", ...check.healthyStatusCodes].join(", ");
+  return [
+    `  GET http://${check.host}:${check.port}${check.path} gives ${statuses}`,
+    ...Object.entries(check.headers).map(([name, value]) => `    ${name}: ${value}`),
+  ];
+}
+
+/** In quotes only where a reader could not tell where it ends. */
+function word(text: string): string {
+  return /^[^\s"]+$/.test(text) ? text : JSON.stringify(text);
+}

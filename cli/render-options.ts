@@ -1,0 +1,94 @@
+// The flags that say what to render, which `render`, `plan` and `apply` share.
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { AgentType } from "../core/agent-type";
+import { Problems } from "../core/errors/problems";
+import { ValidationError } from "../core/errors/validation-error";
+import type { RenderOptions } from "../core/render";
+import type { Rendered } from "../core/rendered";
+import { Secret } from "../core/values/markers";
+import type { Variants } from "../core/values/resolve";
+import { contentOf, readValuesFile } from "../core/values/values-file";
+import { printDiagnostics } from "./output";
+
+interface RenderFlags {
+  readonly id: string;
+  readonly values?: string[];
+  readonly env?: string[];
+  readonly variant?: Variants;
+  readonly hostId?: string;
+  readonly root?: string;
+  readonly namespace?: string;
+  readonly agentsNamespace?: string;
+}
+
+const collect = (value: string, earlier: string[] = []) => [...earlier, value];
+
+export function valuesOption(): Option {
+  return new Option("--values <file>", "a values file; repeat it for layers, of which later ones win").argParser(
+    collect,
+  );
+}
+
+export function variantOption(): Option {
+  const description = "allow VALUE where a definition's variants name the setting KEY, in place of its own; repeatable";
+  return new Option("--variant <KEY=VALUE>", description).argParser((pair: string, earlier: Variants = {}) => {
+    const [key, value] = splitPair(pair);
+    if (key === "" || value === undefined) throw new InvalidArgumentError("Write it as KEY=VALUE.");
+    return { ...earlier, [key]: [...(Object.hasOwn(earlier, key) ? (earlier[key] ?? []) : []), value] };
+  });
+}
+
+/** Adds the argument TYPE, `--id`, `--values`, `--env`, `--variant` and `--host-id`. `--root` is the command's to add. */
+export function addRenderOptions(command: Command): Command {
+  return command
+    .argument("<type>", "the agent type's definition file")
+    .requiredOption("--id <id>", "the sub-agent's id")
+    .addOption(valuesOption())
+    .option("--env <NAME[=VALUE]>", "what nr-env:NAME gives; without VALUE, this process's NAME; repeatable", collect)
+    .addOption(variantOption())
+    .option("--host-id <id>", "what nr-ac:host_id gives (default: the host's machine id)");
+}
+
+/**
+ * Loads the command's TYPE and values, renders them with `renderer`, and prints the warnings.
+ * `--env` values count as secrets, unless the command's job is to print them.
+ */
+export function renderFromFlags<Plan>(
+  command: Command,
+  renderer: (type: AgentType, options: RenderOptions) => Rendered<Plan>,
+  { secretEnv = true } = {},
+): Rendered<Plan> {
+  const { id, values: files = [], env: pairs = [], variant, ...flags } = command.opts<RenderFlags>();
+  const env = readEnv(pairs, command);
+  const problems = new Problems();
+  const type = problems.attempt(() => AgentType.fromFile(command.processedArgs[0]));
+  problems.add(type?.warnings ?? []);
+  const values = files.map(readValuesFile);
+  for (const file of values) problems.add(contentOf(file)?.errors ?? []);
+  const { hostId, root, namespace, agentsNamespace } = flags;
+  const settings = { agentId: id, hostId, root, namespace, agentsNamespace };
+  const options = { ...settings, values, env: secretEnv ? new Secret(env) : env, variants: variant };
+  const rendered = type && problems.attempt(() => renderer(type, options));
+  if (!rendered) throw new ValidationError(problems.diagnostics);
+  problems.add(rendered.warnings);
+  printDiagnostics(problems.diagnostics);
+  return rendered;
+}
+
+function readEnv(pairs: readonly string[], command: Command): Record<string, string> {
+  return Object.fromEntries(
+    pairs.map((pair, index) => {
+      const [name, value = Object.hasOwn(process.env, name) ? process.env[name] : undefined] = splitPair(pair);
+      if (name !== "" && value !== undefined) return [name, value];
+      // The argument may be a bare secret, so it is not repeated.
+      return command.error(
+        `error: --env number ${index + 1} is neither NAME=VALUE nor the name of a variable that is set`,
+      );
+    }),
+  );
+}
+
+function splitPair(pair: string): [string, string?] {
+  const equals = pair.indexOf("=");
+  return equals < 0 ? [pair] : [pair.slice(0, equals), pair.slice(equals + 1)];
+}

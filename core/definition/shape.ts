@@ -1,0 +1,88 @@
+import type { ErrorObject } from "ajv";
+import type { Problems } from "../errors/problems";
+import { alternatives, nearestName, quoted } from "../errors/wording";
+import { describe, isNull, itemsOf, type Node, stringIn, toPlain } from "../yaml/nodes";
+import { validate } from "./compiled-schema";
+
+const TYPE_NAMES: Readonly<Record<string, string>> = {
+  object: "a map",
+  array: "a list",
+  string: "a string",
+  number: "a number",
+  boolean: "true or false",
+};
+
+/** The part of a definition that one of ajv's errors is about. */
+interface Subject {
+  /** `deployment.executables[0].path` */
+  readonly path: string;
+  readonly node: Node;
+  /** Its key, or the node itself in a list. */
+  readonly key: Node;
+}
+
+/** Checks a definition against the format's schema, and words what ajv finds for people. */
+export function checkShape(root: Node, problems: Problems): void {
+  if (validate(toPlain(root))) return;
+  const top: Subject = { path: "", node: root, key: root };
+  for (const error of validate.errors ?? []) {
+    const steps = error.instancePath.split("/").slice(1);
+    const names = steps.map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
+    report(error, names.reduce(within, top), problems);
+  }
+}
+
+function within({ path, node }: Subject, name: string): Subject {
+  const entry = node.kind === "map" ? node.entries.get(name) : undefined;
+  const segment = /^[\w./-]+$/.test(name) ? name : quoted(name);
+  if (entry) return { path: path ? `${path}.${segment}` : segment, node: entry.value, key: entry.key };
+  const item = itemsOf(node)[Number(name)] ?? node;
+  return { path: `${path}[${name}]`, node: item, key: item };
+}
+
+function report(error: ErrorObject, subject: Subject, problems: Problems): void {
+  const { keyword, params, parentSchema, propertyName } = error;
+  const { path, node, key } = subject;
+  const at = (node.kind === "scalar" && !isNull(node) ? node : key).at;
+  const invalid = (why: string, suggestion?: string) =>
+    problems.error("invalid-field", `${path} ${why}`, { at, suggestion });
+  const rule = String(parentSchema?.description).replace(/^.|\.$/g, (end) => (end === "." ? "" : end.toLowerCase()));
+  if (propertyName !== undefined) {
+    const message = `${quoted(propertyName)} cannot name a variable or a group: use ${rule}`;
+    problems.error("invalid-name", message, { at: within(subject, propertyName).key.at });
+  } else if (keyword === "additionalProperties") {
+    const unknown = within(subject, params.additionalProperty);
+    const suggestion = nearestName(params.additionalProperty, Object.keys(parentSchema?.properties));
+    problems.warn("unknown-field", `unknown field ${unknown.path} is ignored`, { at: unknown.key.at, suggestion });
+  } else if (keyword === "required") {
+    problems.error("missing-field", `${path || "the definition"} lacks the required field ${params.missingProperty}`, {
+      at,
+    });
+  } else if (keyword === "enum") {
+    const given = stringIn(node);
+    const found = given === undefined ? describe(node) : quoted(given);
+    invalid(
+      `must be ${alternatives(params.allowedValues)}, not ${found}`,
+      nearestName(given ?? "", params.allowedValues),
+    );
+  } else if (keyword === "pattern" || keyword === "maxLength" || (keyword === "type" && parentSchema?.pattern)) {
+    invalid(`must be ${rule}`);
+  } else if (keyword === "type") {
+    // Every deployment is also checked against its platform's schema, which would say this a second time.
+    if (path !== "deployment" || params.type === "object") invalid(wrongType([params.type].flat(), subject));
+  } else if (keyword === "minProperties") {
+    invalid("must not be empty");
+  } else if (keyword === "false schema") {
+    invalid("is for hosts, and cannot be given on kubernetes");
+  }
+  // `if` and `propertyNames` only sum up errors that are reported by themselves.
+}
+
+function wrongType(types: readonly string[], { path, node }: Subject): string {
+  const wanted = types.flatMap((type) => TYPE_NAMES[type] ?? []);
+  const message = `must be ${alternatives(wanted)}, not ${describe(node)}`;
+  if (path.startsWith("variables.") && types.join() === "object") {
+    return `${message}: a map with a type is a variable, and any other map is a group of them`;
+  }
+  return types.includes("string") && node.kind === "scalar" && !isNull(node) ? `${message}; put it in quotes` : message;
+}

@@ -1,0 +1,32 @@
+import { parseDuration } from "./durations";
+import { alternatives } from "./errors/wording";
+import { parseBool } from "./values/types";
+
+/** How a field's rendered text is read. */
+export interface FieldFormat<T> {
+  /** Completes "must be …". */
+  readonly expected: string;
+  parse(text: string): T | undefined;
+}
+
+export const DURATION: FieldFormat<number> = {
+  expected: "a duration in whole ms, s, m, h, d or w, such as 1m30s",
+  parse: parseDuration,
+};
+
+export const BOOLEAN: FieldFormat<boolean> = { expected: "true or false", parse: parseBool };
+
+export function wholeNumber(least: number, most: number): FieldFormat<number> {
+  return {
+    expected: `a whole number from ${least} to ${most}`,
+    parse: (text) => (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most ? Number(text) : undefined),
+  };
+}
+
+export function oneOf<T extends string>(choices: readonly T[]): FieldFormat<T> {
+  return { expected: alternatives(choices), parse: (text) => choices.find((choice) => choice === text) };
+}
+
+export function matching(pattern: RegExp, expected: string): FieldFormat<string> {
+  return { expected, parse: (text) => (pattern.test(text) ? text : undefined) };
+}

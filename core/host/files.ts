@@ -1,0 +1,111 @@
+import { quoted } from "../errors/wording";
+import { matching } from "../field-formats";
+import type { PlanBuilder } from "../plan-builder";
+import { put } from "../records";
+import { asText } from "../templates/as-text";
+import { isReference, templateOf } from "../templates/parse";
+import { shown, toPlanText } from "../templates/text";
+import { type Entry, entriesOf, field, type Node, stringIn } from "../yaml/nodes";
+import { buildPath } from "./commands";
+import { targetPaths } from "./layout";
+import { isAbsolute, siblingNames } from "./names";
+import type { HostPlan, PlanText } from "./plan";
+import type { Target } from "./target";
+
+type Files = Pick<HostPlan, "files" | "copies" | "directories" | "mapDirectories">;
+
+const ANY_PATH = matching(/^/, "a path");
+const NOT_YAML = /\.(sh|ps1|bat|cmd|py|ini|toml|xml|txt|md|properties|env|pem)$/i;
+
+/** The entries of `filesystem` and `shared_filesystem`, by absolute path. */
+export function buildFiles(deployment: Node | undefined, target: Target, builder: PlanBuilder): Files {
+  const { os, layout } = target;
+  const { problems, scope } = builder;
+  const paths = targetPaths(os);
+  const files: Record<string, PlanText> = {};
+  const copies: Record<string, string> = {};
+  const directories: string[] = [];
+  const mapDirectories: Record<string, Record<string, PlanText>> = {};
+
+  function addEntries(entries: Node | undefined, parent: string): void {
+    const nameProblem = siblingNames(os);
+    for (const entry of entriesOf(entries)) {
+      const { name, key, value } = entry;
+      const problem = nameProblem(name);
+      if (problem) problems.error("invalid-name", `${quoted(name)} cannot name an entry: ${problem}`, { at: key.at });
+      const path = parent + paths.sep + name;
+      const kind = stringIn(field(value, "kind"));
+      if (kind === "file") addFile(entry, path);
+      if (kind === "dir_content_from_map") mapDirectories[path] = filesOfMap(field(value, "source"), path);
+      if (kind === "dir") {
+        directories.push(path);
+        addEntries(field(value, "entries"), path);
+      }
+    }
+  }
+
+  function addFile({ name, key, value }: Entry, path: string): void {
+    const [text, source] = [field(value, "text"), field(value, "copy_from_file")];
+    if (text) files[path] = toPlanText(builder.text(text, ["files", path], !NOT_YAML.test(name)));
+    if (source) copies[path] = copySource(source, path);
+    if (!text !== !source) return;
+    const message = `the file ${quoted(name)} needs exactly one of text and copy_from_file`;
+    problems.error(text ? "invalid-field" : "missing-field", message, { at: key.at });
+  }
+
+  function copySource(node: Node, path: string): string {
+    const text = buildPath(node, ["copies", path], os, builder);
+    const source = builder.parse(text, node, "copy_from_file", ANY_PATH);
+    if (source === undefined) return text.parts.join("");
+    if (!isAbsolute(source, os)) {
+      builder.refuse(node, `copy_from_file must be an absolute path inside the root, not ${shown(text)}`);
+      return source;
+    }
+    const root = target.root.parts.join("");
+    const [first = ""] = paths.relative(root, source).split(paths.sep);
+    const isInside = first !== "" && first !== ".." && !paths.isAbsolute(paths.relative(root, source));
+    if (!isInside && !target.root.unknown) {
+      builder.refuse(node, `copy_from_file must be inside the root ${root}, but ${shown(text)} is outside it`);
+    }
+    return paths.resolve(source);
+  }
+
+  function filesOfMap(source: Node | undefined, path: string): Record<string, PlanText> {
+    const [variable, map] = stringMapOf(source) ?? [];
+    if (!map) return {};
+    // The names in a secret map are secret too, so the directory is marked as a whole.
+    builder.mark(["mapDirectories", path], { secret: map.secret, unknown: map.kind === "unknown" });
+    const nameProblem = siblingNames(os);
+    const content: Record<string, PlanText> = {};
+    for (const { name, key, value } of entriesOf(map)) {
+      const problem = nameProblem(name);
+      if (problem) {
+        const message = `${variable}: ${map.secret ? "one of its keys" : quoted(name)} cannot name a file: ${problem}`;
+        problems.error("invalid-name", message, { at: key.at, variable });
+      }
+      const text = asText(value);
+      if (!map.secret) builder.mark(["mapDirectories", path, name], text);
+      else if (text.unknown) builder.mark(["mapDirectories", path], { unknown: true });
+      put(content, name, toPlanText(text));
+    }
+    return content;
+  }
+
+  function stringMapOf(source: Node | undefined): [string, Node] | undefined {
+    if (source?.kind !== "scalar" || typeof source.value !== "string") return undefined;
+    const map = scope.whole(source);
+    const [reference] = templateOf(source) ?? [];
+    if (map && isReference(reference) && reference.namespace === "nr-var") {
+      // An undeclared variable has been reported already.
+      if ((scope.variables.get(reference.key)?.type ?? "string_map") === "string_map") return [reference.key, map];
+    }
+    problems.error("invalid-field", "source must be just ${nr-var:NAME}, for a variable of type string_map", {
+      at: source.at,
+    });
+    return undefined;
+  }
+
+  addEntries(field(deployment, "filesystem"), layout.own);
+  addEntries(field(deployment, "shared_filesystem"), layout.shared);
+  return { files, copies, directories, mapDirectories };
+}

@@ -1,0 +1,41 @@
+// The target's rules for names and paths. They never come from the machine that we run on.
+import type { OperatingSystem } from "./plan";
+
+const LONGEST_NAME = 255;
+const RESERVED_ON_WINDOWS = /^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(\.|$)/i;
+
+/** Why `name` is not one path segment on the target; undefined if it is. */
+export function segmentProblem(name: string, os: OperatingSystem): string | undefined {
+  if (name === "" || name === "." || name === "..") return 'it must be one path segment, and not empty, "." or ".."';
+  if (/[/\\]/.test(name)) return "it must be one path segment, with no / or \\";
+  if (/[\p{Cc}\p{Cs}]/u.test(name)) return "it holds a control character";
+  if ((os === "windows" ? name.length : Buffer.byteLength(name)) > LONGEST_NAME) {
+    return `it is longer than ${LONGEST_NAME} ${os === "windows" ? "characters" : "bytes"}`;
+  }
+  if (os !== "windows") return undefined;
+  if (/[:*?"<>|]/.test(name)) return 'Windows allows none of : * ? " < > | in a name';
+  if (RESERVED_ON_WINDOWS.test(name)) return "that name is reserved on Windows";
+  return /[. ]$/.test(name) ? "Windows drops a dot or a space at the end of a name" : undefined;
+}
+
+/** A check for the names in one directory, which on Windows must differ in more than case. */
+export function siblingNames(os: OperatingSystem): (name: string) => string | undefined {
+  const seen = new Set<string>();
+  return (name) => {
+    if (os !== "windows") return segmentProblem(name, os);
+    const folded = name.toLowerCase();
+    if (seen.has(folded)) return "it differs from another name only in case, which Windows ignores";
+    seen.add(folded);
+    return segmentProblem(name, os);
+  };
+}
+
+/** On Windows, a path is absolute only with a drive or a share. */
+export function isAbsolute(path: string, os: OperatingSystem): boolean {
+  return os === "windows" ? /^([A-Za-z]:[\\/]|[\\/]{2}[^\\/])/.test(path) : path.startsWith("/");
+}
+
+/** Makes each run of `\` and `/` one `\`, but for the two that start a share's path. */
+export function windowsSeparators(text: string, startsPath: boolean): string {
+  return text.replace(/[\\/]+/g, (run, offset) => (startsPath && offset === 0 && run.length > 1 ? "\\\\" : "\\"));
+}

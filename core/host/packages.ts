@@ -1,0 +1,111 @@
+import { alternatives, nearestName, quoted } from "../errors/wording";
+import { matching } from "../field-formats";
+import type { PlanBuilder } from "../plan-builder";
+import { isReference, templateOf } from "../templates/parse";
+import { packageOf } from "../templates/scope";
+import { literal, shown, UNKNOWN_STAND_IN, UNKNOWN_TEXT } from "../templates/text";
+import { type Entry, entriesOf, field, type Node } from "../yaml/nodes";
+import { buildCommand } from "./commands";
+import { targetPaths } from "./layout";
+import { segmentProblem, siblingNames } from "./names";
+import type { HostPlan, PackagePlan } from "./plan";
+import type { Target } from "./target";
+
+const REPOSITORY = matching(
+  /^[a-z0-9]+(?:(?:[./]|__?|-+)[a-z0-9]+)*$/,
+  "a repository's lower-case path with no host or tag, such as acme/probe",
+);
+const VERSION = matching(/^(?=.)(\w[\w.-]{0,127})?(@sha256:[0-9a-f]{64})?$/, "TAG, @sha256:HEX or TAG@sha256:HEX");
+const KEY_URL = matching(/^$|^[a-z][a-z0-9+.-]*:\/\/\S+$/i, "a URL");
+const ANY_NAME = matching(/^/, "a package's id");
+
+/** Also defines `nr-sub:packages.PACKAGE.dir`, so it comes before all that may refer to one. */
+export function buildPackages(
+  deployment: Node | undefined,
+  target: Target,
+  builder: PlanBuilder,
+): Pick<HostPlan, "packages" | "versionPackage"> {
+  const declared = entriesOf(field(deployment, "packages"));
+  const nameProblem = siblingNames(target.os);
+  for (const { name, key } of declared) {
+    const problem = nameProblem(name);
+    if (problem)
+      builder.problems.error("invalid-name", `${quoted(name)} cannot name a package: ${problem}`, { at: key.at });
+    builder.scope.define(`nr-sub:packages.${name}.dir`, UNKNOWN_TEXT);
+  }
+  const downloads = declared.map((entry) => ({ ...entry, download: buildDownload(entry, target, builder) }));
+  const packages = downloads.map(({ name, value, download }): [string, PackagePlan] => {
+    const hook = field(value, "post_download_hook");
+    const rules = { os: target.os, inDirectory: true };
+    return [
+      name,
+      hook ? { ...download, hook: buildCommand(hook, ["packages", name, "hook"], rules, builder) } : download,
+    ];
+  });
+  const versionPackage = chooseVersionPackage(deployment, declared, builder);
+  return { packages: Object.fromEntries(packages), ...(versionPackage !== undefined && { versionPackage }) };
+}
+
+function buildDownload({ name, value }: Entry, target: Target, builder: PlanBuilder): PackagePlan {
+  const oci = field(field(value, "download"), "oci");
+  refusePackageReferences(oci, builder);
+  const required = (key: string, format: typeof VERSION) => {
+    const node = field(oci, key);
+    const text = builder.text(node, ["packages", name, key]);
+    return { node, text, value: builder.parse(text, node, key, format) };
+  };
+  const repository = required("repository", REPOSITORY);
+  const version = required("version", VERSION);
+  const publicKeyUrl = builder.read(oci, "public_key_url", ["packages", name, "publicKeyUrl"], KEY_URL);
+  const folder = versionFolder(version.value ?? UNKNOWN_STAND_IN);
+  const problem = segmentProblem(folder, target.os);
+  if (problem) builder.refuse(version.node, `version ${shown(version.text)} cannot name a directory: ${problem}`);
+  const directory = targetPaths(target.os).join(target.layout.packages, name, folder);
+  const marks = { ...version.text, unknown: target.pathsUnknown || version.value === undefined };
+  builder.mark(["packages", name, "directory"], marks);
+  builder.scope.define(`nr-sub:packages.${name}.dir`, literal(directory, marks));
+  const keyUnknown = builder.unknownPaths.some((path) => path[1] === name && path[2] === "publicKeyUrl");
+  return {
+    repository: repository.value ?? UNKNOWN_STAND_IN,
+    version: version.value ?? UNKNOWN_STAND_IN,
+    ...((publicKeyUrl || keyUnknown) && { publicKeyUrl: publicKeyUrl ?? UNKNOWN_STAND_IN }),
+    directory,
+  };
+}
+
+/** A plain tag is its own folder. A digest is shortened for Windows' sake; no tag has an `@`, so none can clash. */
+function versionFolder(version: string): string {
+  return version.replace(/@sha256:(.{16}).*/, "@sha256-$1");
+}
+
+function refusePackageReferences(oci: Node | undefined, { problems }: PlanBuilder): void {
+  for (const { value } of entriesOf(oci)) {
+    for (const { name, at } of (value.kind === "scalar" && templateOf(value)?.filter(isReference)) || []) {
+      if (packageOf(name) === undefined) continue;
+      problems.error("unavailable-reference", `${name} depends on what is downloaded, so it cannot decide that`, {
+        at,
+      });
+    }
+  }
+}
+
+function chooseVersionPackage(
+  deployment: Node | undefined,
+  declared: Entry[],
+  builder: PlanBuilder,
+): string | undefined {
+  const ids = declared.map(({ name }) => name);
+  const node = builder.optional(deployment, "reported_version_package");
+  if (!node) {
+    const message = `with two or more packages, reported_version_package is required: ${alternatives(ids.map(quoted))}`;
+    if (declared[1]) builder.problems.error("missing-field", message, { at: declared[1].key.at });
+    return ids[0];
+  }
+  const text = builder.text(node, ["versionPackage"]);
+  const id = builder.parse(text, node, "reported_version_package", ANY_NAME);
+  if (id !== undefined && !ids.includes(id)) {
+    const message = `reported_version_package is ${shown(text)}, and there is no such package`;
+    builder.problems.error("unknown-package", message, { at: node.at, suggestion: nearestName(id, ids) });
+  }
+  return id ?? ids[0];
+}

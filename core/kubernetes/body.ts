@@ -1,0 +1,144 @@
+import type { PlanBuilder } from "../plan-builder";
+import { put } from "../records";
+import type { Json } from "../rendered";
+import { asText } from "../templates/as-text";
+import { isReference, templateOf } from "../templates/parse";
+import { type Marks, shown, type Text, UNKNOWN_STAND_IN } from "../templates/text";
+import { isNull, type MapNode, type Node, type ScalarNode } from "../yaml/nodes";
+import { asKubectlReads } from "./kubectl-scalars";
+import { type Position, positionOfField, positionOfItem } from "./positions";
+
+/** The maps whose keys are templates. */
+const LABEL_MAPS: readonly unknown[] = ["labels", "matchLabels"];
+const UNSAFE_NUMBER = "a number that Kubernetes cannot be given exactly (past 2^53, or not finite); put it in quotes";
+
+/** Renders one object of a definition into plain data. */
+export class ObjectBody {
+  /** Where in the plan the walk is. */
+  readonly #path: (string | number)[];
+  /** The variable whose value the walk is in. */
+  #variable?: string;
+  /** The length of the path to the secret list or map that the walk is in. It is marked whole, for its keys' sake. */
+  #secretDepth?: number;
+
+  constructor(
+    key: string,
+    private readonly builder: PlanBuilder,
+  ) {
+    this.#path = ["objects", key];
+  }
+
+  /** A map in the definition's own text. */
+  map(node: MapNode, position: Position): Record<string, Json> {
+    const hasTemplateKeys = LABEL_MAPS.includes(this.#path.at(-1)) && this.#path.length > 2;
+    const record: Record<string, Json> = {};
+    for (const entry of node.entries.values()) {
+      const name = hasTemplateKeys && templateOf(entry.key) ? this.#labelKey(entry.key, node, record) : entry.name;
+      this.#path.push(name ?? UNKNOWN_STAND_IN);
+      const value = this.#template(entry.value, positionOfField(position, entry.name));
+      this.#path.pop();
+      if (name !== undefined && value !== undefined) put(record, name, value);
+    }
+    return record;
+  }
+
+  /** Undefined for a whole reference to a null variable. */
+  #template(node: Node, position: Position): Json | undefined {
+    if (node.kind === "map") return this.map(node, position);
+    if (node.kind === "list")
+      return this.#list(node.items, (item) => this.#template(item, positionOfItem(position)) ?? null);
+    if (node.kind !== "scalar" || node.value === null) return null;
+    const whole = this.builder.scope.whole(node);
+    if (whole) {
+      this.#variable = templateOf(node)?.find(isReference)?.key;
+      return isNull(whole) ? undefined : this.#value(whole, position);
+    }
+    if (typeof node.value !== "string" && position !== "text") return this.#literal(node);
+    return this.#text(this.builder.scope.text(node, { mayBeYaml: true }));
+  }
+
+  #literal(node: ScalarNode): Json {
+    const { value, spelling, at } = node;
+    const forKubectl = asKubectlReads(node);
+    if (forKubectl === undefined) this.builder.problems.error("unsafe-number", `this is ${UNSAFE_NUMBER}`, { at });
+    // Only a reference is read as kubectl would. Loading says this once; it depends on no value.
+    else if (forKubectl !== value && this.builder.scope.values.size === 0 && typeof value === "number" && value !== 0) {
+      const message = `${spelling} is ${value} in YAML 1.2; for the octal number write ${spelling?.replace("0", "0o")}`;
+      this.builder.problems.warn("suspicious-field", message, { at });
+    }
+    return value;
+  }
+
+  /** A user's value. Nothing in it is a template, and its nulls stay. */
+  #value(node: Node, position: Position): Json {
+    if (isNull(node)) return null;
+    if (position === "text" || node.kind === "text") return this.#text(asText(node));
+    this.#mark({ secret: node.secret, unknown: node.kind === "unknown" });
+    if (node.kind === "unknown") return position === "map of text" ? {} : UNKNOWN_STAND_IN;
+    if (node.kind === "scalar") return this.#scalar(node);
+    const outerSecret = this.#secretDepth;
+    if (node.secret) this.#secretDepth ??= this.#path.length;
+    const value =
+      node.kind === "list"
+        ? this.#list(node.items, (item) => this.#value(item, positionOfItem(position)))
+        : this.#valueMap(node, position);
+    this.#secretDepth = outerSecret;
+    return value;
+  }
+
+  #valueMap(node: MapNode, position: Position): Json {
+    const record: Record<string, Json> = {};
+    for (const { name, value } of node.entries.values()) {
+      this.#path.push(name);
+      put(record, name, this.#value(value, positionOfField(position, name)));
+      this.#path.pop();
+    }
+    return record;
+  }
+
+  #scalar(node: ScalarNode): Json {
+    const value = asKubectlReads(node);
+    const variable = this.#variable;
+    if (value === undefined) {
+      this.builder.problems.error("unsafe-number", `${variable} holds ${UNSAFE_NUMBER}`, { at: node.at, variable });
+    }
+    return value ?? null;
+  }
+
+  #list(items: readonly Node[], render: (item: Node) => Json): Json[] {
+    return items.map((item, index) => {
+      this.#path.push(index);
+      const value = render(item);
+      this.#path.pop();
+      return value;
+    });
+  }
+
+  /** An unknown key gives a stand-in, and makes the whole map unknown. */
+  #labelKey(key: ScalarNode, labels: MapNode, rendered: Record<string, Json>): string | undefined {
+    const { scope, problems } = this.builder;
+    const text = scope.text(key);
+    const name = text.parts.join("");
+    if (text.secret) {
+      problems.error("exposed-secret", "a secret cannot be part of a label's key", { at: key.at });
+      return undefined;
+    }
+    if (text.unknown) this.#mark(text);
+    else if (labels.entries.has(name) || Object.hasOwn(rendered, name)) {
+      problems.error("duplicate-name", `this label's key is ${shown(text)}, which another label has too`, {
+        at: key.at,
+      });
+    }
+    return name;
+  }
+
+  #text(text: Text): string {
+    this.#mark(text);
+    return text.parts.join("");
+  }
+
+  #mark({ secret, unknown }: Marks): void {
+    if (this.#secretDepth === undefined) this.builder.mark(this.#path, { secret, unknown });
+    else if (unknown) this.builder.mark(this.#path.slice(0, this.#secretDepth), { unknown });
+  }
+}

@@ -1,0 +1,41 @@
+// Kubernetes takes only strings in some places, so there a value is text whatever its type.
+
+export type Position =
+  | "object"
+  | "ConfigMap"
+  | "Secret"
+  | "own metadata"
+  | "metadata"
+  | "containers"
+  | "container"
+  | "env"
+  | "env entry"
+  | "map of text"
+  | "text"
+  | "any";
+
+const CONTAINER_LISTS = ["containers", "initContainers", "ephemeralContainers"];
+
+export function positionOfObject(apiVersion: string, kind: string): Position {
+  return apiVersion === "v1" && (kind === "ConfigMap" || kind === "Secret") ? kind : "object";
+}
+
+export function positionOfField(parent: Position, name: string): Position {
+  if (parent === "map of text") return "text";
+  if (parent === "own metadata" && (name === "name" || name === "namespace")) return "text";
+  if (parent === "own metadata" || parent === "metadata") {
+    return name === "labels" || name === "annotations" ? "map of text" : "any";
+  }
+  if ((parent === "ConfigMap" && name === "data") || (parent === "Secret" && name === "stringData"))
+    return "map of text";
+  if (parent === "container" && name === "env") return "env";
+  if (parent === "env entry" && name === "value") return "text";
+  if (name === "metadata") {
+    return parent === "object" || parent === "ConfigMap" || parent === "Secret" ? "own metadata" : "metadata";
+  }
+  return CONTAINER_LISTS.includes(name) ? "containers" : "any";
+}
+
+export function positionOfItem(list: Position): Position {
+  return list === "containers" ? "container" : list === "env" ? "env entry" : "any";
+}

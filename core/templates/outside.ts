@@ -1,0 +1,64 @@
+import type { Problems } from "../errors/problems";
+import { nearestName } from "../errors/wording";
+import { fromProgram } from "../values/from-program";
+import { describe, entriesOf, field, isNull, type Node, stringIn, UNKNOWN_NODE } from "../yaml/nodes";
+import type { OutsideLookup } from "./scope";
+import { literal, UNKNOWN_TEXT } from "./text";
+
+interface Given {
+  readonly env?: unknown;
+  readonly references?: unknown;
+}
+
+/** Looks outside references up in what the caller gave, and adds the secret ones that are used to `secrets`. */
+export function outsideLookup(given: Given, problems: Problems, secrets: Set<string>): OutsideLookup {
+  const env = readTable(given.env, "env", problems);
+  const references = readTable(given.references, "references", problems);
+  return ({ namespace, key, name, at }, variable) => {
+    const isEnv = namespace === "nr-env";
+    const table = isEnv ? env : references;
+    const node = table.kind === "unknown" ? table : field(table, isEnv ? key : name);
+    if (!node) {
+      const cause = isEnv
+        ? `is not set: give ${key} in env (--env ${key}=VALUE)`
+        : `has no value: nothing resolves ${namespace}`;
+      const suggestion = isEnv
+        ? nearestName(
+            key,
+            entriesOf(env).flatMap((entry) => (entry.name === key ? [] : entry.name)),
+          )
+        : undefined;
+      const message = `${variable ? `${variable}: ` : ""}${name} ${cause}`;
+      problems.error("unresolved-reference", suggestion ? `${message}; env has ${suggestion}` : message, {
+        at,
+        variable,
+      });
+      return UNKNOWN_TEXT;
+    }
+    const { secret } = node;
+    const value = stringIn(node);
+    if (value === undefined) {
+      if (node.kind !== "unknown")
+        problems.error("wrong-type", `${name} must be given a string, not ${describe(node)}`);
+      return { ...UNKNOWN_TEXT, secret };
+    }
+    const text = namespace === "nr-file" ? value.trim() : value;
+    if (secret) secrets.add(text);
+    return literal(text, { secret, outside: true });
+  };
+}
+
+function readTable(given: unknown, name: string, problems: Problems): Node {
+  const node = fromProgram(given, problems, { name });
+  if (node.kind === "map" || node.kind === "unknown" || isNull(node)) return node;
+  problems.error("invalid-setting", `${name} must be a map of names to strings, not ${describe(node)}`);
+  return UNKNOWN_NODE;
+}
+
+/** A lookup that notes each reference's name and gives an unknown. */
+export function recordingLookup(names: Set<string>): OutsideLookup {
+  return ({ name }) => {
+    names.add(name);
+    return UNKNOWN_TEXT;
+  };
+}

@@ -1,0 +1,156 @@
+import type { Platform } from "../definition/definition";
+import type { VariableTable } from "../definition/variables";
+import type { Problems } from "../errors/problems";
+import { alternatives, nearestName, quoted } from "../errors/wording";
+import { type Node, type ScalarNode, UNKNOWN_NODE } from "../yaml/nodes";
+import { asText, textNode } from "./as-text";
+import { garbling } from "./garbling";
+import { isReference, type Reference, type Template, templateOf } from "./parse";
+import { concat, indentText, literal, type Text, UNKNOWN_TEXT } from "./text";
+
+/** Gives the text of an outside reference, or reports that it has none. `variable` is the one whose value holds it. */
+export type OutsideLookup = (reference: Reference, variable?: string) => Text;
+
+const BUILT_IN_NAMESPACES = ["nr-sub", "nr-ac", "nr-path"];
+const HOST_ONLY =
+  /^nr-(path:agent_dir|ac:host_id|sub:(filesystem_agent_dir|shared_filesystem_dir|remote_dir|packages\..*))$/;
+const KUBERNETES_ONLY = /^nr-ac:namespace(_agents)?$/;
+const FILLED_ON_HOST = ["nr-file", "nr-vault"];
+
+interface Use {
+  /** The variable whose value is being expanded; absent for the definition's own text. */
+  readonly variable?: string;
+  /** The text is a file's content, and so may be YAML. */
+  readonly mayBeYaml?: boolean;
+}
+
+/** What references mean in one rendering. */
+export class Scope {
+  readonly values = new Map<string, Node>();
+  readonly #builtIns = new Map<string, Text>();
+
+  constructor(
+    readonly platform: Platform,
+    readonly variables: VariableTable,
+    readonly problems: Problems,
+    private readonly outside: OutsideLookup,
+  ) {}
+
+  /** Gives a reference such as `nr-sub:agent_id` its text. */
+  define(name: string, text: Text): void {
+    this.#builtIns.set(name, text);
+  }
+
+  /** The value of a string that is exactly one reference with no pipe. */
+  whole(node: Node): Node | undefined {
+    const template = node.kind === "scalar" ? templateOf(node) : undefined;
+    const only = template?.length === 1 ? template[0] : undefined;
+    return isReference(only) && only.indent === undefined ? this.#resolve(only, {}) : undefined;
+  }
+
+  /** A scalar as text, with its references replaced. What replaces them is not scanned again. */
+  text(node: ScalarNode, use: Use = {}): Text {
+    const template = templateOf(node);
+    if (!template) return asText(node);
+    const texts = template.map((part, index) => {
+      if (typeof part === "string") return literal(part, { secret: node.secret });
+      if (isReference(part)) return this.#insert(part, template, index, use);
+      const { code, message, suggestion, at } = part;
+      const { variable } = use;
+      if (node.secret) this.problems.error(code, `${variable}: the secret holds "\${nr-" but no valid reference`, use);
+      else this.problems.error(code, variable ? `${variable}: ${message}` : message, { at, suggestion, variable });
+      return UNKNOWN_TEXT;
+    });
+    return concat(node.secret ? [literal("", { secret: true }), ...texts] : texts);
+  }
+
+  #insert(reference: Reference, template: Template, index: number, use: Use): Text {
+    const next = template[index + 1];
+    const value = this.#resolve(reference, use);
+    const text = asText(value, typeof next === "string" && next.startsWith("\n"));
+    const isNumberOrBool = value.kind === "scalar" && typeof value.value !== "string";
+    if (use.mayBeYaml && template.length > 1 && !isNumberOrBool) this.#warnIfGarbled(reference, text, template, index);
+    return reference.indent === undefined ? text : indentText(text, reference.indent);
+  }
+
+  #warnIfGarbled(reference: Reference, { parts, unknown }: Text, template: Template, index: number): void {
+    const [value = "", ...rest] = parts;
+    if (unknown || typeof value !== "string" || rest.length > 0) return;
+    const isYaml = reference.namespace === "nr-var" && this.variables.get(reference.key)?.type !== "string";
+    const why = garbling({ ...lineAround(template, index), value, indented: reference.indent !== undefined, isYaml });
+    if (!why) return;
+    const message = `${reference.name} goes unquoted into text that looks like YAML, and its value ${why}`;
+    this.problems.warn("garbled-yaml", message, { at: reference.at });
+  }
+
+  #resolve(reference: Reference, { variable }: Use): Node {
+    const { namespace, name, at } = reference;
+    const isOutside = namespace !== "nr-var" && !BUILT_IN_NAMESPACES.includes(namespace);
+    if (isOutside) {
+      const isHole = this.platform !== "kubernetes" && FILLED_ON_HOST.includes(namespace);
+      return textNode(isHole ? { parts: [{ hole: name }] } : this.outside(reference, variable));
+    }
+    if (variable !== undefined && namespace !== "nr-path") {
+      const message = `${variable}: values cannot refer to ${name}, only to nr-path and outside references such as nr-env`;
+      this.problems.error("unavailable-reference", message, { at, variable });
+      return UNKNOWN_NODE;
+    }
+    if (namespace === "nr-var") return this.#variable(reference);
+    return textNode(this.#builtIns.get(name) ?? this.#missingBuiltIn(reference, variable));
+  }
+
+  #variable({ key, name, at }: Reference): Node {
+    if (this.variables.has(key)) return this.values.get(key) ?? UNKNOWN_NODE;
+    const paths = [...this.variables.keys()];
+    const members = paths.filter((path) => path.startsWith(`${key}.`));
+    const cause =
+      members.length > 0
+        ? `is a group; name one of its variables: ${alternatives(members)}`
+        : "is not declared in variables";
+    const suggestion = members.length > 0 ? undefined : nearestName(key, paths);
+    this.problems.error("undeclared-variable", `${name} ${cause}`, { at, suggestion });
+    return UNKNOWN_NODE;
+  }
+
+  #missingBuiltIn({ namespace, name, at }: Reference, variable: string | undefined): Text {
+    const onKubernetes = this.platform === "kubernetes";
+    const known = [...this.#builtIns.keys()];
+    const packageId = packageOf(name);
+    if ((onKubernetes ? HOST_ONLY : KUBERNETES_ONLY).test(name)) {
+      const [has, lacks] = onKubernetes ? ["hosts", "Kubernetes"] : ["Kubernetes", "hosts"];
+      this.problems.error("unavailable-reference", `${name} exists on ${has}, not on ${lacks}`, { at, variable });
+    } else if (packageId !== undefined) {
+      const suggestion = nearestName(
+        packageId,
+        known.flatMap((other) => packageOf(other) ?? []),
+      );
+      this.problems.error("unknown-package", `${name}: there is no package ${quoted(packageId)}`, { at, suggestion });
+    } else {
+      const siblings = known.filter((other) => other.startsWith(`${namespace}:`));
+      const suggestion = nearestName(name, known);
+      const hint = suggestion || siblings.length === 0 ? "" : `; use ${alternatives(siblings)}`;
+      this.problems.error("unknown-reference", `unknown reference ${name}${hint}`, { at, suggestion, variable });
+    }
+    return UNKNOWN_TEXT;
+  }
+}
+
+/** The package that a reference such as `nr-sub:packages.redis.dir` is about. */
+export function packageOf(name: string): string | undefined {
+  return /^nr-sub:packages\.(.+)\.dir$/.exec(name)?.[1];
+}
+
+/** The literal text on a reference's line. A neighbouring reference counts as one letter. */
+function lineAround(template: Template, index: number): { before: string; after: string } {
+  const textAt = (position: number) => {
+    const part = template[position];
+    return typeof part === "object" ? "x" : (part ?? "");
+  };
+  const before = textAt(index - 3) + textAt(index - 2) + textAt(index - 1);
+  return {
+    before: before.slice(before.lastIndexOf("\n") + 1),
+    after: textAt(index + 1)
+      .split("\n", 1)
+      .join(""),
+  };
+}

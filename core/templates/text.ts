@@ -1,0 +1,73 @@
+import { quoted } from "../errors/wording";
+import type { Hole, PlanText, YamlScalar } from "../host/plan";
+
+export type Part = string | Hole | YamlScalar;
+
+/** What a piece of a plan takes over from the values that went into it. */
+export interface Marks {
+  readonly secret?: boolean;
+  readonly unknown?: boolean;
+  /** From `env` or a resolver. Even if not marked secret, it is kept out of messages. */
+  readonly outside?: boolean;
+}
+
+/** Rendered text. Holes stay apart from the strings, so no string can pass for one. */
+export interface Text extends Marks {
+  /** No string is empty or next to another. */
+  readonly parts: readonly Part[];
+}
+
+/** Takes the place of what is not known yet. It is valid as a name, a tag and a label's value. */
+export const UNKNOWN_STAND_IN = "unknown";
+export const UNKNOWN_TEXT: Text = { parts: [UNKNOWN_STAND_IN], unknown: true };
+
+export function literal(text: string, marks?: Marks): Text {
+  return { ...marks, parts: text === "" ? [] : [text] };
+}
+
+export function append(parts: Part[], part: Part): void {
+  const last = parts.length - 1;
+  if (typeof part === "string" && typeof parts[last] === "string") parts[last] += part;
+  else if (part !== "") parts.push(part);
+}
+
+export function mergeMarks(a: Marks, b: Marks): Marks {
+  return { secret: a.secret || b.secret, unknown: a.unknown || b.unknown, outside: a.outside || b.outside };
+}
+
+export function concat(texts: readonly Text[]): Text {
+  const parts: Part[] = [];
+  for (const text of texts) for (const part of text.parts) append(parts, part);
+  return { ...texts.reduce(mergeMarks, {}), parts };
+}
+
+export function toPlanText({ parts }: Text): PlanText {
+  return parts.every((part) => typeof part === "string") ? parts.join("") : parts;
+}
+
+export function holesIn(parts: readonly Part[]): Hole[] {
+  return parts.flatMap((part) => (typeof part === "string" ? [] : "hole" in part ? [part] : holesIn(part.yamlScalar)));
+}
+
+/** The `indent` function: drops a leading `---` line, and puts spaces after each newline. */
+export function indentString(text: string, spaces: number): string {
+  return padLines(text.replace(/^---[ \t]*(\r?\n|$)/, ""), spaces);
+}
+
+export function indentText(text: Text, spaces: number): Text {
+  const parts: Part[] = [];
+  text.parts.forEach((part, index) => {
+    if (typeof part === "string") append(parts, (index === 0 ? indentString : padLines)(part, spaces));
+    else append(parts, "hole" in part ? { ...part, indent: (part.indent ?? 0) + spaces } : part);
+  });
+  return { ...text, parts };
+}
+
+function padLines(text: string, spaces: number): string {
+  return text.replaceAll("\n", `\n${" ".repeat(spaces)}`);
+}
+
+/** The text in quotes, if a message may show it. */
+export function shown(text: Text): string {
+  return text.secret || text.outside ? "the value given" : quoted(text.parts.join(""));
+}

@@ -1,0 +1,74 @@
+import type { Declarations, Variable } from "../definition/variables";
+import { alternatives, nearestName, quoted } from "../errors/wording";
+import { own } from "../records";
+import { asText, textNode } from "../templates/as-text";
+import { templateOf } from "../templates/parse";
+import type { Scope } from "../templates/scope";
+import { holesIn, shown } from "../templates/text";
+import { mapChildren, type Node, UNKNOWN_NODE } from "../yaml/nodes";
+import { mergeLayers } from "./layers";
+
+/** Replaces the allowed values of variables, by the `ac_config_field` that their definitions name. */
+export type Variants = Readonly<Record<string, readonly string[]>>;
+
+interface Given {
+  readonly values?: unknown;
+  readonly variants?: Variants;
+}
+
+/** Gives every variable its value in `scope`, with references expanded, and adds secret strings to `secrets`. */
+export function resolveValues(declared: Declarations, given: Given, scope: Scope, secrets: Set<string>): void {
+  function expand(node: Node, variable: string): Node {
+    if (node.kind !== "scalar") return mapChildren(node, (child) => expand(child, variable));
+    const expanded = templateOf(node) ? textNode(scope.text(node, { variable }), node) : node;
+    if (node.secret && node.value !== null && typeof node.value !== "boolean") {
+      for (const part of asText(expanded).parts) if (typeof part === "string") secrets.add(part);
+    }
+    return expanded;
+  }
+
+  const values = mergeLayers(given.values, declared, scope.problems);
+  for (const [path, variable] of declared.variables) {
+    const set = values.get(path);
+    const { fallback, at } = declared.details.get(path) ?? {};
+    if (!set && !fallback) {
+      scope.problems.error("missing-value", `${path} is required, and no value is given for it`, {
+        at,
+        variable: path,
+      });
+    }
+    const value = set ? expand(set, path) : (fallback ?? UNKNOWN_NODE);
+    const isAllowed = !set || checkVariants(variable, value, given.variants, scope);
+    scope.values.set(path, !isAllowed ? UNKNOWN_NODE : variable.type === "string_map" ? asFiles(value) : value);
+  }
+}
+
+function asFiles(map: Node): Node {
+  return mapChildren(map, (entry) => textNode(asText(entry), entry));
+}
+
+function checkVariants(variable: Variable, value: Node, settings: Variants | undefined, { problems }: Scope): boolean {
+  if (!variable.variants) return true;
+  const { values, setting } = variable.variants;
+  const allowed = (setting !== undefined && settings ? own(settings, setting) : undefined) ?? values;
+  if (!Array.isArray(allowed) || allowed.some((variant) => typeof variant !== "string")) {
+    problems.error("invalid-setting", `variants.${setting} must be a list of strings`);
+    return false;
+  }
+  const text = asText(value);
+  if (allowed.length === 0 || text.unknown) return true;
+  const details = { at: value.at, variable: variable.path };
+  const [hole] = holesIn(text.parts);
+  if (hole) {
+    const message = `${variable.path} must be one of its variants, but ${hole.hole} is not known until it is applied`;
+    problems.error("late-reference", message, details);
+    return false;
+  }
+  const chosen = text.parts.join("");
+  if (allowed.includes(chosen) || chosen === variable.default) return true;
+  const remedy = setting === undefined ? "" : ` (the variants setting ${quoted(setting)} replaces that list)`;
+  const message = `${variable.path} cannot be ${shown(text)}: it takes ${alternatives(allowed.map(quoted))}${remedy}`;
+  const suggestion = text.secret || text.outside ? undefined : nearestName(chosen, allowed);
+  problems.error("invalid-variant", message, { ...details, suggestion });
+  return false;
+}

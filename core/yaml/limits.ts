@@ -1,0 +1,5 @@
+export const MAX_BYTES = 10 * 1024 * 1024;
+export const MAX_DEPTH = 100;
+
+export const TOO_LARGE = "is larger than 10 MiB, which is the limit";
+export const TOO_DEEP = `is nested more than ${MAX_DEPTH} levels deep, which is the limit`;

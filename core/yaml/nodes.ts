@@ -1,0 +1,112 @@
+// One tree for definitions, values files and values from a program. Unlike plain data, it keeps key order,
+// each scalar's spelling and place, and what is secret or not known yet.
+import { put } from "../records";
+import type { Json } from "../rendered";
+import type { Text } from "../templates/text";
+import type { Place } from "./source-file";
+
+interface NodeBase {
+  /** Absent if the node came from a program. */
+  readonly at?: Place;
+  /** Set on every node within a secret. */
+  readonly secret?: boolean;
+}
+
+export interface ScalarNode extends NodeBase {
+  readonly kind: "scalar";
+  /** As YAML 1.2 reads it. */
+  readonly value: string | number | boolean | null;
+  /** How it was written, if that was without quotes. */
+  readonly spelling?: string;
+  readonly quote?: "'" | '"';
+  /** The offset at which it ends in its file. */
+  readonly end?: number;
+}
+
+export interface ListNode extends NodeBase {
+  readonly kind: "list";
+  readonly items: readonly Node[];
+}
+
+export interface Entry {
+  readonly name: string;
+  readonly key: ScalarNode;
+  readonly value: Node;
+}
+
+export interface MapNode extends NodeBase {
+  readonly kind: "map";
+  readonly entries: ReadonlyMap<string, Entry>;
+}
+
+/** A string that references were expanded into. */
+export interface TextNode extends NodeBase {
+  readonly kind: "text";
+  readonly text: Text;
+}
+
+/** A value that is not known yet, or was already reported as wrong. It passes every check. */
+export interface UnknownNode extends NodeBase {
+  readonly kind: "unknown";
+}
+
+export type Node = ScalarNode | ListNode | MapNode | TextNode | UnknownNode;
+
+export const NULL_NODE: ScalarNode = { kind: "scalar", value: null };
+export const UNKNOWN_NODE: UnknownNode = { kind: "unknown" };
+
+export function isNull(node: Node): boolean {
+  return node.kind === "scalar" && node.value === null;
+}
+
+export function stringIn(node: Node | undefined): string | undefined {
+  return node?.kind === "scalar" && typeof node.value === "string" ? node.value : undefined;
+}
+
+// The next three take any shape, so that checking goes on past a field that the schema has already refused.
+
+/** A map's field, unless it is null. */
+export function field(node: Node | undefined, name: string): Node | undefined {
+  const value = node?.kind === "map" ? node.entries.get(name)?.value : undefined;
+  return value && !isNull(value) ? value : undefined;
+}
+
+export function entriesOf(node: Node | undefined): Entry[] {
+  return node?.kind === "map" ? [...node.entries.values()] : [];
+}
+
+export function itemsOf(node: Node | undefined): readonly Node[] {
+  return node?.kind === "list" ? node.items : [];
+}
+
+/** Calls `visit` on the node and on every value within it. */
+export function walk(node: Node, visit: (node: Node) => void): void {
+  visit(node);
+  if (node.kind === "list") for (const item of node.items) walk(item, visit);
+  if (node.kind === "map") for (const { value } of node.entries.values()) walk(value, visit);
+}
+
+/** A copy of a list or map, with `change` applied to each value directly in it. */
+export function mapChildren(node: Node, change: (child: Node, name: string) => Node): Node {
+  if (node.kind === "list") return { ...node, items: node.items.map((item, index) => change(item, String(index))) };
+  if (node.kind !== "map") return node;
+  const entries = new Map<string, Entry>();
+  for (const [name, { key, value }] of node.entries) entries.set(name, { name, key, value: change(value, name) });
+  return { ...node, entries };
+}
+
+/** The plain data that YAML 1.2 reads in a file's tree. */
+export function toPlain(node: Node): Json {
+  if (node.kind === "list") return node.items.map(toPlain);
+  if (node.kind !== "map") return node.kind === "scalar" ? node.value : null;
+  const record: Record<string, Json> = {};
+  for (const [name, { value }] of node.entries) put(record, name, toPlain(value));
+  return record;
+}
+
+/** What a node is, for messages. It never tells the value. */
+export function describe(node: Node): string {
+  if (node.kind === "list" || node.kind === "map") return `a ${node.kind}`;
+  if (node.kind !== "scalar") return "a string";
+  return node.value === null ? "null" : `a ${typeof node.value}`;
+}

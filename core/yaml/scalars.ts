@@ -1,0 +1,46 @@
+// How to write a scalar so that YAML 1.1 readers (kubectl, Helm, PyYAML) and 1.2 readers all read the same.
+
+/** Control characters, lone surrogates, and what YAML 1.1 takes for a line break. */
+const UNPRINTABLE = /[\p{Cc}\p{Cs}\u2028\u2029\uFEFF\uFFFE\uFFFF]/u;
+const EVERY_UNPRINTABLE = new RegExp(UNPRINTABLE, "gu");
+const SYNTAX = /^$|^[\s,[\]{}#&*!|>'"%@`]|^[-?:]( |$)|^(---|\.\.\.)|: | #|[\s:]$/;
+const WORD = /^(y|n|yes|no|on|off|true|false|null|~|=|<<|[-+]?\.(inf|nan))$/i;
+const NUMBER = /^[-+]?(0x[\da-f]*|0o[0-7]*|0b[01]*|(\d[\d:,]*)?(\.\d*)?(e[-+]?\d+)?)$/i;
+const DATE_OR_SYMBOL = /^(\d{4}-\d\d?-\d\d?($|[Tt ])|:)/;
+
+/** Whether the text, unquoted, is one scalar of those very characters. It may still read as another type. */
+export function isOneScalar(text: string): boolean {
+  return !SYNTAX.test(text) && !UNPRINTABLE.test(text);
+}
+
+export function looksNumeric(text: string): boolean {
+  return NUMBER.test(text.replaceAll("_", ""));
+}
+
+export function doubleQuote(text: string): string {
+  const toEscape = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return JSON.stringify(text).replace(EVERY_UNPRINTABLE, toEscape);
+}
+
+export function singleQuote(text: string): string {
+  return UNPRINTABLE.test(text) ? doubleQuote(text) : `'${text.replaceAll("'", "''")}'`;
+}
+
+/** A string on one line, quoted only where some reader would take it for something else. */
+export function yamlString(text: string): string {
+  const staysString = isOneScalar(text) && !WORD.test(text) && !looksNumeric(text) && !DATE_OR_SYMBOL.test(text);
+  return staysString ? text : doubleQuote(text);
+}
+
+export function yamlNumber(value: number): string {
+  if (Number.isNaN(value)) return ".nan";
+  if (!Number.isFinite(value)) return value > 0 ? ".inf" : "-.inf";
+  // YAML 1.1 wants a point before an exponent.
+  return Object.is(value, -0) ? "-0.0" : String(value).replace(/^(-?\d+)e/, "$1.0e");
+}
+
+/** Whether a `|` block carries the text exactly, with no indicator but `-`. */
+export function fitsLiteralBlock(text: string): boolean {
+  if (!text.includes("\n") || /^\s|\n\n$|\n[ \t]+(\n|$)/.test(text)) return false;
+  return !UNPRINTABLE.test(text.replace(/[\n\t]/g, ""));
+}

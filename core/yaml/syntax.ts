@@ -1,0 +1,75 @@
+import { Composer, type CST, type Document, type ErrorCode, isScalar, Lexer, type ParsedNode, Parser } from "yaml";
+import { fatal, Problems } from "../errors/problems";
+import { MAX_BYTES, MAX_DEPTH, TOO_DEEP, TOO_LARGE } from "./limits";
+import type { SourceFile } from "./source-file";
+
+const QUOTE_IT = "if this is text, put it in quotes";
+
+// The library's messages quote the source, which may be secret. Those that never do are passed on.
+const MESSAGES: Partial<Record<ErrorCode, string>> = {
+  BAD_ALIAS: `this is not a valid anchor or alias; ${QUOTE_IT}`,
+  BAD_COLLECTION_TYPE: "this tag is not supported",
+  BAD_DQ_ESCAPE: "this is not a valid escape; between double quotes write \\\\ for a backslash, or use single quotes",
+  BAD_SCALAR_START: `a value cannot start with this character; ${QUOTE_IT}`,
+  BLOCK_AS_IMPLICIT_KEY: `a map cannot start here; check the indentation, or ${QUOTE_IT}`,
+  MULTILINE_IMPLICIT_KEY: 'a key must be on one line, and be followed by ": "; check the indentation',
+  TAB_AS_INDENT: "YAML is indented with spaces, not tabs",
+  TAG_RESOLVE_FAILED: `this tag is not supported; ${QUOTE_IT}`,
+};
+const QUOTE_NO_SOURCE: readonly ErrorCode[] = ["BAD_INDENT", "BLOCK_IN_FLOW", "KEY_OVER_1024_CHARS", "MISSING_CHAR"];
+const UNEXPECTED = `this is not valid YAML; check the indentation and brackets, or ${QUOTE_IT}`;
+
+/** The one document in a file, or null if it has none. Throws if the text is not well-formed or past a limit. */
+export function parseDocument(source: SourceFile): ParsedNode | null {
+  refuseUnlessText(source);
+  // Duplicate keys and merges are left to our own walk: the library's take quadratic time.
+  const composer = new Composer({ schema: "core", resolveKnownTags: false, merge: false, uniqueKeys: false });
+  const documents = [...composer.compose(tokens(source), true, source.text.length)];
+  const problems = new Problems();
+  let lastLine = 0;
+  for (const { code, message, pos } of documents.flatMap(faults).sort((a, b) => a.pos[0] - b.pos[0])) {
+    const at = source.at(Math.min(pos[0], source.text.trimEnd().length));
+    // One slip often trips the parser several times on its line.
+    const { line } = source.locate(at.offset);
+    if (line === lastLine) continue;
+    lastLine = line;
+    const passedOn = QUOTE_NO_SOURCE.includes(code) ? message.replace(/^./, (first) => first.toLowerCase()) : undefined;
+    problems.error("invalid-yaml", MESSAGES[code] ?? passedOn ?? UNEXPECTED, { at });
+  }
+  problems.throwIfFailed();
+  const [first, second] = documents.filter((document) => !isEmpty(document));
+  if (!second) return first?.contents ?? null;
+  throw fatal("invalid-yaml", "a second YAML document starts here; a file holds only one", {
+    at: source.at(second.range[0]),
+  });
+}
+
+function refuseUnlessText(source: SourceFile): void {
+  if (Buffer.byteLength(source.text) > MAX_BYTES)
+    throw fatal("too-large", `the file ${TOO_LARGE}`, { at: source.at(0) });
+  const control = source.text.search(/(?![\t\n\x7f-\x9f])\p{Cc}/u);
+  if (control < 0) return;
+  const message = "the file holds a control character, so it is not UTF-8 or UTF-16 text; save it as UTF-8";
+  throw fatal("invalid-encoding", message, { at: source.at(control) });
+}
+
+/** Parses lexeme by lexeme, so that endless nesting is refused before it costs time or stack. */
+function* tokens(source: SourceFile): Generator<CST.Token> {
+  const parser = new Parser();
+  for (const lexeme of new Lexer().lex(source.text)) {
+    yield* parser.next(lexeme);
+    // Besides the collections, the stack holds the document and a scalar.
+    if (parser.stack.length > MAX_DEPTH + 2) {
+      throw fatal("too-deep", `the file ${TOO_DEEP}`, { at: source.at(parser.offset) });
+    }
+  }
+  yield* parser.end();
+}
+
+function faults({ errors, warnings }: Document.Parsed) {
+  return [...errors, ...warnings.filter(({ code }) => code === "TAG_RESOLVE_FAILED" || code === "BAD_COLLECTION_TYPE")];
+}
+
+function isEmpty({ contents }: Document.Parsed): boolean {
+  return contents === null || (isScalar(contents) && contents.value === null);
+}

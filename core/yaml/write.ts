@@ -1,0 +1,78 @@
+import { Problems } from "../errors/problems";
+import { append, type Part, UNKNOWN_STAND_IN } from "../templates/text";
+import { fromProgram } from "../values/from-program";
+import type { Node, ScalarNode } from "./nodes";
+import { doubleQuote, fitsLiteralBlock, isOneScalar, singleQuote, yamlNumber, yamlString } from "./scalars";
+
+const LONGEST_IMPLICIT_KEY = 1000;
+
+/** Plain data as a block-style document, with a final newline, that YAML 1.1 and 1.2 readers both read back equal. */
+export function toYaml(data: unknown): string {
+  const problems = new Problems();
+  const tree = fromProgram(data, problems, { name: "data", unlimited: true });
+  problems.throwIfFailed();
+  return `${writeTree(tree, true).join("")}\n`;
+}
+
+/**
+ * Block style, with no final newline; scalars from a file keep their spelling.
+ * A `|` block at the very end gets its last newline from what follows, so `newlineFollows` says whether it may be one.
+ */
+export function writeTree(root: Node, newlineFollows: boolean): Part[] {
+  const parts: Part[] = [];
+  const write = (part: Part) => append(parts, part);
+
+  /** Continues the current line after `gap`. Further lines of the node start with `indent`. */
+  function writeNode(node: Node, gap: string, indent: string, mayEndInBlock: boolean): void {
+    if (node.kind === "map" && node.entries.size > 0) {
+      let remaining = node.entries.size;
+      for (const { key, value } of node.entries.values()) {
+        write((remaining-- === node.entries.size ? gap : `\n${indent}`) + keyText(key, indent));
+        const valueGap = isBlockCollection(value) ? `\n${indent}  ` : " ";
+        writeNode(value, valueGap, `${indent}  `, mayEndInBlock || remaining > 0);
+      }
+    } else if (node.kind === "list" && node.items.length > 0) {
+      node.items.forEach((item, index) => {
+        write(`${index === 0 ? gap : `\n${indent}`}-`);
+        writeNode(item, " ", `${indent}  `, mayEndInBlock || index < node.items.length - 1);
+      });
+    } else if (node.kind === "text" && node.text.parts.some((part) => typeof part !== "string")) {
+      write(gap);
+      write({ yamlScalar: node.text.parts });
+    } else {
+      const text = leafText(node, indent || "  ", mayEndInBlock);
+      if (text !== "") write(gap + text);
+    }
+  }
+
+  writeNode(root, "", "", newlineFollows);
+  return parts;
+}
+
+function isBlockCollection(node: Node): boolean {
+  return (node.kind === "map" && node.entries.size > 0) || (node.kind === "list" && node.items.length > 0);
+}
+
+function keyText(key: ScalarNode, indent: string): string {
+  const text = inlineText(key) || "null";
+  return text.length > LONGEST_IMPLICIT_KEY ? `? ${text}\n${indent}:` : `${text}:`;
+}
+
+function leafText(node: Node, indent: string, mayEndInBlock: boolean): string {
+  if (node.kind === "map") return "{}";
+  if (node.kind === "list") return "[]";
+  if (node.kind === "unknown") return UNKNOWN_STAND_IN;
+  const scalar: ScalarNode = node.kind === "text" ? { kind: "scalar", value: node.text.parts.join("") } : node;
+  const { value, quote } = scalar;
+  if (typeof value !== "string" || quote || !fitsLiteralBlock(value)) return inlineText(scalar);
+  const endsInNewline = value.endsWith("\n");
+  if (endsInNewline && !mayEndInBlock) return doubleQuote(value);
+  const lines = (endsInNewline ? value.slice(0, -1) : value).split("\n");
+  return `${endsInNewline ? "|" : "|-"}\n${lines.map((line) => line && indent + line).join("\n")}`;
+}
+
+function inlineText({ value, spelling, quote }: ScalarNode): string {
+  if (typeof value !== "string") return spelling ?? (typeof value === "number" ? yamlNumber(value) : String(value));
+  if (quote) return quote === "'" ? singleQuote(value) : doubleQuote(value);
+  return spelling !== undefined && isOneScalar(value) ? value : yamlString(value);
+}
