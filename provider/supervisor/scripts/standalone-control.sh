@@ -50,12 +50,21 @@ stop() {
   rm -f "$unit.supervisor" "$unit.agent" "$record" "$record.new"
 }
 
+# detach COMMAND...: becomes the command, in a new session, with nothing of this one's.
+detach() {
+  set -- env -i PATH="$PATH" ${HOME:+"HOME=$HOME"} AGENT_CONSTRUCTS_RUN="$mark" setsid "$@"
+  exec </dev/null >/dev/null 2>&1 3>&- 4>&- 5>&- 6>&- 7>&- 8>&- 9>&-
+  command -v bash >/dev/null || exec "$@"
+  # A pipeline may hand down higher descriptors too, and wait for them to close. sh cannot name those.
+  # shellcheck disable=SC2016 # bash expands these.
+  exec bash -pc 'for fd in /proc/$$/fd/??*; do fd=${fd##*/}; [ "$fd" = "??*" ] || exec {fd}>&-; done; exec "$@"' bash "$@"
+}
+
 restart() {
   stop "$1" || return
   read -r mark </proc/sys/kernel/random/uuid
   cd / && umask 077 || return
-  env -i PATH="$PATH" ${HOME:+"HOME=$HOME"} AGENT_CONSTRUCTS_RUN="$mark" setsid /bin/sh "$unit.sh" supervise \
-    </dev/null >/dev/null 2>&1 3>&- 4>&- 5>&- 6>&- 7>&- 8>&- 9>&- &
+  detach /bin/sh "$unit.sh" supervise &
   starting=$!
   until [ -s "$unit.agent" ]; do
     if ! inspect "$starting" && [ ! -s "$unit.agent" ]; then
