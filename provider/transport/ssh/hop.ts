@@ -7,6 +7,7 @@ import { learnsHostKey, perDialTimeoutOf, type SshEndpoint } from "./connection"
 import { knownHostsFor, parseHostKeys } from "./host-key";
 import { configPath, options, runOpenSsh } from "./openssh";
 import { usableKey } from "./private-key";
+import type { KeepAlive } from "./watchdog";
 
 /** The settings that ssh would use, by their names in lower case. */
 type Resolved = ReadonlyMap<string, string>;
@@ -54,6 +55,14 @@ export class Hop {
     const accepted = readFileSync(this.file(folder, "known_hosts"), "utf8");
     const lines = (accepted || (await this.knownEntries(await this.resolved))).split("\n");
     this.learntKey = lines.flatMap((line) => parseHostKeys(line) ?? []).join("\n") || undefined;
+  }
+
+  async keepAlive(): Promise<KeepAlive> {
+    const resolved = await this.resolved;
+    return {
+      seconds: Number(resolved?.get("serveraliveinterval")),
+      count: Number(resolved?.get("serveralivecountmax")),
+    };
   }
 
   private file(folder: string, kind: string): string {

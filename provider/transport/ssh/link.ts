@@ -10,6 +10,7 @@ import { Master } from "./master";
 import { patiently } from "./patience";
 import { type Request, type Shell, shellOf, shellRequest } from "./requests";
 import { Slots } from "./slots";
+import { startWatchdog } from "./watchdog";
 
 /** A client, begun or refused, and the master that it went through if any. */
 export interface Carried {
@@ -25,9 +26,9 @@ interface Established {
 /** The connection to one host that all its transports share. It logs in on first use, and again after a loss. */
 export class Link {
   readonly login: Login;
-  // sshd allows ten sessions. Two are kept for relays, which a holder of a channel may wait for.
+  // sshd allows ten sessions. One is the watchdog's, and one is kept for the relays that holders of channels wait for.
   readonly channels = new Slots(8);
-  readonly relays = new Slots(2);
+  readonly relays = new Slots(1);
   private readonly closing = new AbortController();
   private establishing: Promise<Established> | undefined;
   private established: Established | undefined;
@@ -75,7 +76,6 @@ export class Link {
 
   close(): void {
     this.closing.abort(this.lost("it was closed"));
-    this.established?.master?.stop();
   }
 
   private async establish(): Promise<Established> {
@@ -95,16 +95,19 @@ export class Link {
   /** Logs in, and runs the one command that shows which shell answers, and that it takes commands at all. */
   private async greet(launch: Launch): Promise<Established> {
     const { signal } = this.closing;
+    signal.throwIfAborted();
     const { limitMs } = this.login;
-    const master = this.multiplex ? new Master(launch) : undefined;
+    const master = this.multiplex ? new Master(launch, signal) : undefined;
     try {
-      const refusal = await master?.loggedIn(limitMs, signal);
+      const refusal = await master?.loggedIn(limitMs);
       if (refusal) throw loginFailure(refusal, this.login);
       const client = new Client(master?.launch ?? launch, shellRequest, limitMs, signal);
       const answer = await client.begun;
       if (!answer) throw loginFailure(await client.refusal(), this.login);
       client.stop();
-      return { shell: shellOf(answer), master };
+      const shell = shellOf(answer);
+      if (master && shell === "posix") startWatchdog(master, await this.login.target.keepAlive());
+      return { shell, master };
     } catch (error) {
       master?.stop();
       throw error;

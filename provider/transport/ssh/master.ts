@@ -1,12 +1,11 @@
 import { existsSync } from "node:fs";
-import type { Socket } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Refusal } from "./client";
 import { bareEnvironment } from "./environment";
 import { privateFolder } from "./guardian";
 import type { Launch } from "./login";
-import { type OpenSshProcess, options, runOpenSsh, startOpenSsh } from "./openssh";
+import { letExit, type OpenSshProcess, options, runOpenSsh, startOpenSsh } from "./openssh";
 
 const KEPT_LOG = 16_384;
 
@@ -21,21 +20,24 @@ export class Master {
   // A client whose master is gone would connect by itself, to whatever its last argument names.
   private readonly through = ["-F", "/dev/null", ...options({ ControlPath: this.socket, ProxyCommand: "false" })];
 
-  constructor(launch: Launch) {
+  constructor(
+    launch: Launch,
+    private readonly signal: AbortSignal,
+  ) {
     this.process = launch(["-N", ...options({ ControlMaster: "yes", ControlPath: this.socket })]);
     const { child } = this.process;
     child.stderr.setEncoding("utf8").on("data", (text) => {
       this.log = (this.log + text).slice(-KEPT_LOG);
     });
     for (const event of ["exit", "error"]) child.once(event, () => this.forget());
-    for (const handle of [child, child.stdin as Socket, child.stdout as Socket, child.stderr as Socket]) handle.unref();
+    letExit(child);
+    signal.addEventListener("abort", this.stop);
   }
 
   /** Waits until it has logged in, and says why if it has not. */
-  async loggedIn(limitMs: number | undefined, signal: AbortSignal): Promise<Refusal | undefined> {
+  async loggedIn(limitMs: number | undefined): Promise<Refusal | undefined> {
     const end = performance.now() + (limitMs ?? Number.POSITIVE_INFINITY);
     while (this.running && performance.now() < end) {
-      signal.throwIfAborted();
       if (existsSync(this.socket)) return undefined;
       await sleep(5);
     }
@@ -60,13 +62,14 @@ export class Master {
     return false;
   }
 
-  stop(): void {
+  readonly stop = (): void => {
     this.process.stop();
     this.forget();
-  }
+  };
 
   private forget(): void {
     this.running = false;
+    this.signal.removeEventListener("abort", this.stop);
     this.folder.remove();
   }
 

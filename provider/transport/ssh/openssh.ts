@@ -1,4 +1,5 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import type { Socket } from "node:net";
 import { text } from "node:stream/consumers";
 import { ConnectionError } from "../../../core/errors/connection-error";
 import { guardProcess } from "./guardian";
@@ -43,6 +44,11 @@ export async function runOpenSsh(program: Program, args: readonly string[], env:
   child.stdin.end();
   const [status, stdout, stderr] = await Promise.all([ended, text(child.stdout), text(child.stderr)]);
   return { status, stdout, stderr };
+}
+
+/** The program no longer keeps this process alive. */
+export function letExit(child: ChildProcessWithoutNullStreams): void {
+  for (const handle of [child, child.stdin as Socket, child.stdout as Socket, child.stderr as Socket]) handle.unref();
 }
 
 /** Settings as `-o` arguments. */

@@ -50,13 +50,19 @@ export function forwardRequest(host: string, port: number): Request {
 }
 
 export function relayRequest(shell: Shell, host: string, port: number): Request {
-  const script = (name: string) => readFileSync(join(__dirname, name), "utf8");
   const begins = ["stdout", MARK_LINE] as const;
-  if (shell === "posix") {
-    return { command: posixCommand(["sh", "-c", script("relay.sh"), "relay", MARK, host, String(port)]), begins };
-  }
+  if (shell === "posix") return { command: scriptCommand("relay.sh", [MARK, host, String(port)]), begins };
   const call = `& {\n${script("relay.ps1")}} ${MARK} (${powerShellString(host)}) ${port}`;
   const encoded = Buffer.from(call, "utf16le").toString("base64");
   const argv = ["powershell.exe", "-NoProfile", "-NonInteractive", "-EncodedCommand", encoded];
   return { command: shell === "cmd" ? cmdCommand(argv) : powerShellCommand(argv), begins };
+}
+
+/** Runs one of the shell scripts beside this file. */
+export function scriptCommand(name: string, args: readonly string[]): string {
+  return posixCommand(["sh", "-c", script(name), name, ...args]);
+}
+
+function script(name: string): string {
+  return readFileSync(join(__dirname, name), "utf8");
 }

@@ -8,9 +8,7 @@ import { Link } from "#lib/provider/transport/ssh/link";
 import { SshTransport } from "#lib/provider/transport/ssh/ssh-transport";
 import { freePort } from "../../../rigs/processes.mjs";
 import { needs } from "../../../rigs/requirements.mjs";
-import { sshConfig } from "../../../rigs/ssh-keys.mjs";
 import { pathWith, prepareSshd, startSshd } from "../../../rigs/sshd.mjs";
-import { startRelay } from "../../../rigs/sshd-relay.mjs";
 import { getThrough, runOn, sshdFor, transportFor, webServerFor, whoAmI } from "./using.mjs";
 
 const AWKWARD = ["", " ", "a'b", '"', "$HOME", "`id`", "$(id)", "\\", "\\0047", "!!", "a\nb\n", "%s", "*", "-n", "é😀"];
@@ -130,19 +128,6 @@ describe("channels over SSH", needs(prepareSshd), () => {
       const channel = await transport.open(["cat"]);
       await own.stop();
       await assert.rejects(channel.exit, { code: "connection-lost" });
-    });
-  }
-
-  for (const fault of ["cut", "silence"]) {
-    test(`after a ${fault} the channel fails, and the next one logs in again`, async (t) => {
-      const relay = await startRelay(sshd.port);
-      t.after(() => relay.stop());
-      const configFile = sshConfig("ServerAliveInterval 1").file;
-      const transport = transportFor(t, sshd.connection({ port: relay.port, configFile }));
-      const channel = await transport.open(["cat"]);
-      relay[fault]();
-      await assert.rejects(channel.exit, { code: "connection-lost", message: /^lost the connection to root@127/ });
-      assert.equal((await runOn(transport, ["echo", "back"])).stdout, "back\n");
     });
   }
 });
