@@ -7,7 +7,7 @@ import type { RenderOptions } from "../core/render";
 import type { Rendered } from "../core/rendered";
 import { Secret } from "../core/values/markers";
 import type { Variants } from "../core/values/resolve";
-import { contentOf, readValuesFile } from "../core/values/values-file";
+import { readValuesLayer } from "../core/values/values-file";
 import { printDiagnostics } from "./output";
 
 interface RenderFlags {
@@ -63,8 +63,7 @@ export function renderFromFlags<Plan>(
   const problems = new Problems();
   const type = problems.attempt(() => AgentType.fromFile(command.processedArgs[0]));
   problems.add(type?.warnings ?? []);
-  const values = files.map(readValuesFile);
-  for (const file of values) problems.add(contentOf(file)?.errors ?? []);
+  const values = files.map((file) => readValuesLayer(file, problems));
   const { hostId, root, namespace, agentsNamespace } = flags;
   const settings = { agentId: id, hostId, root, namespace, agentsNamespace };
   const options = { ...settings, values, env: secretEnv ? new Secret(env) : env, variants: variant };

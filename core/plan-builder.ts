@@ -12,7 +12,11 @@ export class PlanBuilder {
   readonly unknownPaths: PlanPath[] = [];
   readonly problems: Problems;
 
-  constructor(readonly scope: Scope) {
+  constructor(
+    readonly scope: Scope,
+    /** The definition is being loaded, which is the one time to warn of its own text. */
+    readonly isRehearsal = false,
+  ) {
     this.problems = scope.problems;
   }
 

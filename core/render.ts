@@ -12,7 +12,7 @@ import type { Settings } from "./settings";
 import { outsideLookup, recordingLookup } from "./templates/outside";
 import { Scope } from "./templates/scope";
 import { type MarkedText, Secret, type Unknown } from "./values/markers";
-import { resolveValues, type Variants } from "./values/resolve";
+import { type GivenValues, resolveValues, type Variants } from "./values/resolve";
 import type { ValuesFile } from "./values/values-file";
 
 type ValuesLayer = object | ValuesFile | Unknown | undefined;
@@ -50,7 +50,16 @@ export function renderHost(type: HostAgentType, options: RenderOptions): Rendere
 
 /** `render`, for a Kubernetes type. */
 export function renderKubernetes(type: KubernetesAgentType, options: RenderOptions): Rendered<KubernetesPlan> {
-  return renderWith(definitionOf(type), options, "Kubernetes", (definition, settings, builder, resolve) =>
+  return renderKubernetesQuoting(type, options, undefined);
+}
+
+/** For text that is substituted later, in the cluster: within YAML text, the strings that `quote` picks get single quotes. */
+export function renderKubernetesQuoting(
+  type: KubernetesAgentType,
+  options: RenderOptions,
+  quote: ((text: string) => boolean) | undefined,
+): Rendered<KubernetesPlan> {
+  return renderWith(definitionOf(type), { ...options, quote }, "Kubernetes", (definition, settings, builder, resolve) =>
     finishObjects(buildObjects(definition, settings, builder, resolve), definition, builder),
   );
 }
@@ -67,7 +76,7 @@ export function outsideReferences(type: AgentType, options: Pick<RenderOptions, 
 
 function renderWith<Plan>(
   definition: Definition,
-  options: RenderOptions,
+  options: RenderOptions & GivenValues,
   wanted: "hosts" | "Kubernetes",
   build: (definition: Definition, settings: Settings, builder: PlanBuilder, resolveValues: () => void) => Plan,
 ): Rendered<Plan> {

@@ -2,9 +2,9 @@ import { type Command, Option } from "commander";
 import { tryDefinitionFiles } from "../../core/definition-files";
 import type { Diagnostic } from "../../core/errors/diagnostic";
 import { Problems } from "../../core/errors/problems";
-import { checkWithValues } from "../../core/validate";
+import { checkByRendering } from "../../core/validate";
 import type { Variants } from "../../core/values/resolve";
-import { contentOf, readValuesFile } from "../../core/values/values-file";
+import { readValuesLayer } from "../../core/values/values-file";
 import { ExitStatus } from "../exit-status";
 import { addExamples } from "../help";
 import { paint, printDiagnostics, printJson, stderrReporter } from "../output";
@@ -39,13 +39,18 @@ export function define(command: Command): void {
 function validate(paths: string[], { values: files, variant, root, strict, format }: Flags): void {
   const problems = new Problems();
   const loaded = tryDefinitionFiles(paths, problems, stderrReporter);
-  const values = files?.map(readValuesFile);
-  for (const file of values ?? []) problems.add(contentOf(file)?.errors ?? []);
+  const values = files?.map((file) => readValuesLayer(file, problems));
   const types = loaded.flatMap(({ path, type }) => {
-    const own = new Problems(loaded.length > 1 && values ? path : undefined);
-    checkWithValues(type, { values, variants: variant, root }, own);
-    problems.add(own.diagnostics);
-    return { file: path, id: type.id, platform: type.platform, valid: !own.failed };
+    // With several types, an error in the values has to say which of them it is about.
+    const construct = loaded.length > 1 && values ? path : undefined;
+    const found = checkByRendering(type, { values, variants: variant, root, construct });
+    problems.add(found);
+    return {
+      file: path,
+      id: type.id,
+      platform: type.platform,
+      valid: found.every(({ severity }) => severity !== "error"),
+    };
   });
   const { diagnostics } = problems;
   const valid = strict ? diagnostics.length === 0 : !problems.failed;

@@ -60,7 +60,7 @@ function platformOf(platform: string, system: string): Platform | undefined {
 function rehearse(definition: Definition, problems: Problems): string[] {
   const outside = new Set<string>();
   const { platform, declared } = definition;
-  const builder = new PlanBuilder(new Scope(platform, declared.variables, problems, recordingLookup(outside)));
+  const builder = new PlanBuilder(new Scope(platform, declared.variables, problems, recordingLookup(outside)), true);
   const settings = {
     agentId: UNKNOWN,
     root: UNKNOWN,

@@ -49,14 +49,14 @@ export function buildPackages(
 function buildDownload({ name, value }: Entry, target: Target, builder: PlanBuilder): PackagePlan {
   const oci = field(field(value, "download"), "oci");
   refusePackageReferences(oci, builder);
-  const required = (key: string, format: typeof VERSION) => {
+  const read = (key: string, planKey: keyof PackagePlan, format: typeof VERSION) => {
     const node = field(oci, key);
-    const text = builder.text(node, ["packages", name, key]);
+    const text = builder.text(node, ["packages", name, planKey]);
     return { node, text, value: builder.parse(text, node, key, format) };
   };
-  const repository = required("repository", REPOSITORY);
-  const version = required("version", VERSION);
-  const publicKeyUrl = builder.read(oci, "public_key_url", ["packages", name, "publicKeyUrl"], KEY_URL);
+  const repository = read("repository", "repository", REPOSITORY);
+  const version = read("version", "version", VERSION);
+  const keyUrl = builder.optional(oci, "public_key_url") && read("public_key_url", "publicKeyUrl", KEY_URL);
   const folder = versionFolder(version.value ?? UNKNOWN_STAND_IN);
   const problem = segmentProblem(folder, target.os);
   if (problem) builder.refuse(version.node, `version ${shown(version.text)} cannot name a directory: ${problem}`);
@@ -64,11 +64,10 @@ function buildDownload({ name, value }: Entry, target: Target, builder: PlanBuil
   const marks = { ...version.text, unknown: target.pathsUnknown || version.value === undefined };
   builder.mark(["packages", name, "directory"], marks);
   builder.scope.define(`nr-sub:packages.${name}.dir`, literal(directory, marks));
-  const keyUnknown = builder.unknownPaths.some((path) => path[1] === name && path[2] === "publicKeyUrl");
   return {
     repository: repository.value ?? UNKNOWN_STAND_IN,
     version: version.value ?? UNKNOWN_STAND_IN,
-    ...((publicKeyUrl || keyUnknown) && { publicKeyUrl: publicKeyUrl ?? UNKNOWN_STAND_IN }),
+    ...(keyUrl && keyUrl.value !== "" && { publicKeyUrl: keyUrl.value ?? UNKNOWN_STAND_IN }),
     directory,
   };
 }

@@ -59,12 +59,12 @@ export class ObjectBody {
 
   #literal(node: ScalarNode): Json {
     const { value, spelling, at } = node;
+    const { problems, isRehearsal } = this.builder;
     const forKubectl = asKubectlReads(node);
-    if (forKubectl === undefined) this.builder.problems.error("unsafe-number", `this is ${UNSAFE_NUMBER}`, { at });
-    // Only a reference is read as kubectl would. Loading says this once; it depends on no value.
-    else if (forKubectl !== value && this.builder.scope.values.size === 0 && typeof value === "number" && value !== 0) {
+    if (forKubectl === undefined) problems.error("unsafe-number", `this is ${UNSAFE_NUMBER}`, { at });
+    else if (forKubectl !== value && isRehearsal) {
       const message = `${spelling} is ${value} in YAML 1.2; for the octal number write ${spelling?.replace("0", "0o")}`;
-      this.builder.problems.warn("suspicious-field", message, { at });
+      problems.warn("suspicious-field", message, { at });
     }
     return value;
   }

@@ -1,14 +1,14 @@
 import { type Node, walk } from "../yaml/nodes";
 import { yamlNumber } from "../yaml/scalars";
-import { writeTree } from "../yaml/write";
+import { type Sequel, writeTree } from "../yaml/write";
 import { literal, type Marks, mergeMarks, type Text, UNKNOWN_TEXT } from "./text";
 
 /** A value as text: a string as it is, another scalar as it was spelt, and a list or map as block-style YAML. */
-export function asText(node: Node, newlineFollows = false): Text {
+export function asText(node: Node, sequel: Sequel = "nothing"): Text {
   if (node.kind === "text") return node.text;
   const { secret } = node;
   if (node.kind === "unknown") return { ...UNKNOWN_TEXT, secret };
-  if (node.kind !== "scalar") return { ...marksWithin(node), parts: writeTree(node, newlineFollows) };
+  if (node.kind !== "scalar") return { ...marksWithin(node), parts: writeTree(node, sequel) };
   const { value, spelling } = node;
   if (typeof value === "string") return literal(value, { secret });
   return literal(spelling || (typeof value === "number" ? yamlNumber(value) : String(value)), { secret });

@@ -66,8 +66,9 @@ export class Scope {
 
   #insert(reference: Reference, template: Template, index: number, use: Use): Text {
     const next = template[index + 1];
+    const startsLine = typeof next === "string" && next.startsWith("\n");
     const value = this.#resolve(reference, use);
-    const text = asText(value, typeof next === "string" && next.startsWith("\n"));
+    const text = asText(value, next === undefined ? "nothing" : startsLine ? "newline" : "text");
     const isNumberOrBool = value.kind === "scalar" && typeof value.value !== "string";
     if (use.mayBeYaml && template.length > 1 && !isNumberOrBool) this.#warnIfGarbled(reference, text, template, index);
     return reference.indent === undefined ? text : indentText(text, reference.indent);

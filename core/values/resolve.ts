@@ -11,20 +11,22 @@ import { mergeLayers } from "./layers";
 /** Replaces the allowed values of variables, by the `ac_config_field` that their definitions name. */
 export type Variants = Readonly<Record<string, readonly string[]>>;
 
-interface Given {
+export interface GivenValues {
   readonly values?: unknown;
   readonly variants?: Variants;
+  /** Picks the one-line strings that are written in single quotes within YAML text. */
+  readonly quote?: (text: string) => boolean;
 }
 
 /** Gives every variable its value in `scope`, with references expanded, and adds secret strings to `secrets`. */
-export function resolveValues(declared: Declarations, given: Given, scope: Scope, secrets: Set<string>): void {
+export function resolveValues(declared: Declarations, given: GivenValues, scope: Scope, secrets: Set<string>): void {
   function expand(node: Node, variable: string): Node {
     if (node.kind !== "scalar") return mapChildren(node, (child) => expand(child, variable));
     const expanded = templateOf(node) ? textNode(scope.text(node, { variable }), node) : node;
     if (node.secret && node.value !== null && typeof node.value !== "boolean") {
       for (const part of asText(expanded).parts) if (typeof part === "string") secrets.add(part);
     }
-    return expanded;
+    return given.quote ? quoteIfPicked(expanded, given.quote) : expanded;
   }
 
   const values = mergeLayers(given.values, declared, scope.problems);
@@ -41,6 +43,12 @@ export function resolveValues(declared: Declarations, given: Given, scope: Scope
     const isAllowed = !set || checkVariants(variable, value, given.variants, scope);
     scope.values.set(path, !isAllowed ? UNKNOWN_NODE : variable.type === "string_map" ? asFiles(value) : value);
   }
+}
+
+function quoteIfPicked(node: Node, isPicked: (text: string) => boolean): Node {
+  if (node.kind !== "text" && (node.kind !== "scalar" || typeof node.value !== "string")) return node;
+  const text = asText(node).parts.join("");
+  return !text.includes("\n") && isPicked(text) ? { ...node, quote: "'" } : node;
 }
 
 function asFiles(map: Node): Node {

@@ -17,12 +17,12 @@ const contents = new WeakMap<object, Content>();
 export class ValuesFile {
   /** Reads the file at `path`. Throws a ValidationError if it cannot be read or is not YAML. */
   static fromFile(path: string): ValuesFile {
-    return orThrow(readValuesFile(path));
+    return new ValuesFile(path, readTextFile(path));
   }
 
   /** Reads YAML text. `name` stands for the file in messages; it defaults to `values.yaml`. */
   static fromYaml(text: string, name = "values.yaml"): ValuesFile {
-    return orThrow(load(name, () => text));
+    return new ValuesFile(name, text);
   }
 
   // Keeps an object that happens to have a `name` from passing for a ValuesFile.
@@ -31,29 +31,30 @@ export class ValuesFile {
   private constructor(
     /** The file's name in messages. */
     readonly name: string,
-  ) {}
+    text: string,
+  ) {
+    const content = load(name, () => text);
+    if (content.errors.length > 0) throw new ValidationError(content.errors);
+    contents.set(this, content);
+  }
 }
 
-/** Like `ValuesFile.fromFile`, but its errors wait until it is rendered, to be reported with all the others. */
-export function readValuesFile(path: string): ValuesFile {
-  return load(path, () => readTextFile(path));
+/** A layer of values from a file, whose errors go to `problems`. What can be read of it is still checked. */
+export function readValuesLayer(path: string, problems: Problems): object {
+  const content = load(path, () => readTextFile(path));
+  problems.add(content.errors);
+  const layer = {};
+  contents.set(layer, content);
+  return layer;
 }
 
-/** Undefined if `value` is no ValuesFile. */
+/** Undefined if `value` did not come from a file. */
 export function contentOf(value: unknown): Content | undefined {
-  return value instanceof ValuesFile ? contents.get(value) : undefined;
+  return typeof value === "object" && value !== null ? contents.get(value) : undefined;
 }
 
-function load(name: string, read: () => string): ValuesFile {
+function load(name: string, read: () => string): Content {
   const problems = new Problems();
   const tree = problems.attempt(() => readTree(new SourceFile(name, read(), "values"), problems)) ?? UNKNOWN_NODE;
-  const file: ValuesFile = Reflect.construct(ValuesFile, [name]);
-  contents.set(file, { tree, errors: problems.diagnostics });
-  return file;
-}
-
-function orThrow(file: ValuesFile): ValuesFile {
-  const errors = contentOf(file)?.errors ?? [];
-  if (errors.length > 0) throw new ValidationError(errors);
-  return file;
+  return { tree, errors: problems.diagnostics };
 }

@@ -43,6 +43,7 @@ export interface MapNode extends NodeBase {
 export interface TextNode extends NodeBase {
   readonly kind: "text";
   readonly text: Text;
+  readonly quote?: ScalarNode["quote"];
 }
 
 /** A value that is not known yet, or was already reported as wrong. It passes every check. */

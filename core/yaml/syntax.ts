@@ -3,6 +3,8 @@ import { fatal, Problems } from "../errors/problems";
 import { MAX_BYTES, MAX_DEPTH, TOO_DEEP, TOO_LARGE } from "./limits";
 import type { SourceFile } from "./source-file";
 
+/** Past a few, they only echo the first. */
+const MOST_SYNTAX_ERRORS = 20;
 const QUOTE_IT = "if this is text, put it in quotes";
 
 // The library's messages quote the source, which may be secret. Those that never do are passed on.
@@ -27,7 +29,10 @@ export function parseDocument(source: SourceFile): ParsedNode | null {
   const documents = [...composer.compose(tokens(source), true, source.text.length)];
   const problems = new Problems();
   let lastLine = 0;
-  for (const { code, message, pos } of documents.flatMap(faults).sort((a, b) => a.pos[0] - b.pos[0])) {
+  for (const { code, message, pos } of documents
+    .flatMap(faults)
+    .sort((a, b) => a.pos[0] - b.pos[0])
+    .slice(0, MOST_SYNTAX_ERRORS)) {
     const at = source.at(Math.min(pos[0], source.text.trimEnd().length));
     // One slip often trips the parser several times on its line.
     const { line } = source.locate(at.offset);

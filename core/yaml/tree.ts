@@ -24,12 +24,15 @@ class TreeBuilder {
   readonly #anchors = new Map<string, Anchored | "open">();
   #size: number;
   #deepest = 0;
+  /** JSON quotes every string, so its quotes say nothing about how the user would spell one. */
+  readonly #keepsQuotes: boolean;
 
   constructor(
     private readonly source: SourceFile,
     private readonly problems: Problems,
   ) {
     this.#size = source.text.length;
+    this.#keepsQuotes = !isJson(source.text);
   }
 
   /** `depth` counts the collections around the node. */
@@ -58,7 +61,14 @@ class TreeBuilder {
     const value = parsed.value as ScalarNode["value"];
     const spelling = type === "PLAIN" && !(tag && typeof value === "string") ? source : undefined;
     const quote = type === "QUOTE_SINGLE" ? "'" : type === "QUOTE_DOUBLE" ? '"' : undefined;
-    return { kind: "scalar", at: this.#at(parsed), end: range[1], value, spelling, quote };
+    return {
+      kind: "scalar",
+      at: this.#at(parsed),
+      end: range[1],
+      value,
+      spelling,
+      quote: this.#keepsQuotes ? quote : undefined,
+    };
   }
 
   #map(parsed: YAMLMap.Parsed, depth: number): MapNode {
@@ -115,5 +125,15 @@ class TreeBuilder {
 
   #at(parsed: ParsedNode) {
     return this.source.at(parsed.range[0]);
+  }
+}
+
+function isJson(text: string): boolean {
+  if (!text.trimStart().startsWith("{")) return false;
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
   }
 }

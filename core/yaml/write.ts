@@ -11,41 +11,41 @@ export function toYaml(data: unknown): string {
   const problems = new Problems();
   const tree = fromProgram(data, problems, { name: "data", unlimited: true });
   problems.throwIfFailed();
-  return `${writeTree(tree, true).join("")}\n`;
+  return `${writeTree(tree, "newline").join("")}\n`;
 }
 
-/**
- * Block style, with no final newline; scalars from a file keep their spelling.
- * A `|` block at the very end gets its last newline from what follows, so `newlineFollows` says whether it may be one.
- */
-export function writeTree(root: Node, newlineFollows: boolean): Part[] {
+/** What comes after a piece of YAML. A `|` block at its end would take in more text, and needs a newline of its own. */
+export type Sequel = "newline" | "nothing" | "text";
+
+/** Block style, with no final newline. Scalars from a file keep their spelling. */
+export function writeTree(root: Node, afterRoot: Sequel): Part[] {
   const parts: Part[] = [];
   const write = (part: Part) => append(parts, part);
 
   /** Continues the current line after `gap`. Further lines of the node start with `indent`. */
-  function writeNode(node: Node, gap: string, indent: string, mayEndInBlock: boolean): void {
+  function writeNode(node: Node, gap: string, indent: string, sequel: Sequel): void {
     if (node.kind === "map" && node.entries.size > 0) {
       let remaining = node.entries.size;
       for (const { key, value } of node.entries.values()) {
         write((remaining-- === node.entries.size ? gap : `\n${indent}`) + keyText(key, indent));
         const valueGap = isBlockCollection(value) ? `\n${indent}  ` : " ";
-        writeNode(value, valueGap, `${indent}  `, mayEndInBlock || remaining > 0);
+        writeNode(value, valueGap, `${indent}  `, remaining > 0 ? "newline" : sequel);
       }
     } else if (node.kind === "list" && node.items.length > 0) {
       node.items.forEach((item, index) => {
         write(`${index === 0 ? gap : `\n${indent}`}-`);
-        writeNode(item, " ", `${indent}  `, mayEndInBlock || index < node.items.length - 1);
+        writeNode(item, " ", `${indent}  `, index < node.items.length - 1 ? "newline" : sequel);
       });
     } else if (node.kind === "text" && node.text.parts.some((part) => typeof part !== "string")) {
       write(gap);
       write({ yamlScalar: node.text.parts });
     } else {
-      const text = leafText(node, indent || "  ", mayEndInBlock);
+      const text = leafText(node, indent || "  ", sequel);
       if (text !== "") write(gap + text);
     }
   }
 
-  writeNode(root, "", "", newlineFollows);
+  writeNode(root, "", "", afterRoot);
   return parts;
 }
 
@@ -58,15 +58,16 @@ function keyText(key: ScalarNode, indent: string): string {
   return text.length > LONGEST_IMPLICIT_KEY ? `? ${text}\n${indent}:` : `${text}:`;
 }
 
-function leafText(node: Node, indent: string, mayEndInBlock: boolean): string {
+function leafText(node: Node, indent: string, sequel: Sequel): string {
   if (node.kind === "map") return "{}";
   if (node.kind === "list") return "[]";
   if (node.kind === "unknown") return UNKNOWN_STAND_IN;
-  const scalar: ScalarNode = node.kind === "text" ? { kind: "scalar", value: node.text.parts.join("") } : node;
+  const scalar: ScalarNode =
+    node.kind === "text" ? { kind: "scalar", value: node.text.parts.join(""), quote: node.quote } : node;
   const { value, quote } = scalar;
   if (typeof value !== "string" || quote || !fitsLiteralBlock(value)) return inlineText(scalar);
   const endsInNewline = value.endsWith("\n");
-  if (endsInNewline && !mayEndInBlock) return doubleQuote(value);
+  if (sequel === "text" || (sequel === "nothing" && endsInNewline)) return doubleQuote(value);
   const lines = (endsInNewline ? value.slice(0, -1) : value).split("\n");
   return `${endsInNewline ? "|" : "|-"}\n${lines.map((line) => line && indent + line).join("\n")}`;
 }
