@@ -1,0 +1,59 @@
+// Writes text as TypeScript, so that it stays text whatever it holds.
+
+export const LINE_WIDTH = 120;
+
+/** What an editor hides, reorders or takes for a line break, and what UTF-8 cannot carry. */
+const INVISIBLE = /(?![\n\t])[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu;
+
+function escapeInvisible(text: string): string {
+  return text.replace(INVISIBLE, (character) =>
+    character
+      .split("")
+      .map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`)
+      .join(""),
+  );
+}
+
+/** In whichever quotes need fewer escapes, as formatters have it. */
+export function stringLiteral(text: string): string {
+  const literal = escapeInvisible(JSON.stringify(text));
+  if (text.split('"').length <= text.split("'").length) return literal;
+  const inner = literal.slice(1, -1).replace(/\\.|'/g, (part) => (part === '\\"' ? '"' : part === "'" ? "\\'" : part));
+  return `'${inner}'`;
+}
+
+/** Keeps the lines of `text`. A blank at a line's end is escaped, since editors trim it on saving. */
+export function templateLiteral(text: string): string {
+  const escaped = escapeInvisible(text.replace(/[\\`]|\$(?=\{)/g, "\\$&"));
+  return `\`${escaped.replace(/[ \t](?=\n)/g, (blank) => (blank === " " ? "\\x20" : "\\t"))}\``;
+}
+
+export function propertyName(name: string): string {
+  return /^[A-Za-z_$][\w$]*$/.test(name) ? name : stringLiteral(name);
+}
+
+export function indent(lines: readonly string[]): string[] {
+  return lines.map((line) => line && `  ${line}`);
+}
+
+/** A doc comment of `text`, then a line for each tag, such as `["default", "80"]`. Nothing, if both are empty. */
+export function docComment(text: string, tags: readonly (readonly [name: string, text: string])[] = []): string[] {
+  const prose = commentLines(text).flatMap(wrap);
+  const tagLines = tags.flatMap(([name, value]) => `@${name} ${commentLines(value).join("\n")}`.trim().split("\n"));
+  const lines = [...prose, ...tagLines];
+  if (lines.length <= 1) return lines.map((line) => `/** ${line} */`);
+  return ["/**", ...lines.map((line) => ` * ${line}`.trimEnd()), " */"];
+}
+
+/** The text can neither end the comment nor begin a tag or a directive to the compiler. */
+function commentLines(text: string): string[] {
+  const safe = escapeInvisible(text.replace(/\r\n?/g, "\n").trim())
+    .replaceAll("*/", "*\\/")
+    .replace(/(?<![\w"])@/g, "\\@");
+  return safe ? safe.split("\n").map((line) => line.trimEnd()) : [];
+}
+
+/** Leaves room for the comment's own indentation. */
+function wrap(line: string): string[] {
+  return line.length <= 100 ? [line] : (line.match(/\S.{0,99}(?=\s|$)|\S+/g) ?? []).map((part) => part.trimEnd());
+}
