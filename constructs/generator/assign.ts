@@ -2,18 +2,16 @@ import compareVersions from "semver/functions/compare";
 import type { ModuleRecord } from "./header";
 import { chooseName, isSameType, type ModuleName, type TypeKey } from "./names";
 
-type Wanted = TypeKey & Pick<ModuleRecord, "source">;
-
 /**
  * Gives each type its module, in the order of `wanted`. Programs import modules by name, so a module keeps its name
  * and its type. It moves to another version only if its own file did, or under `update`.
  */
-export function assignModules(
+export function assignModules<Wanted extends Omit<ModuleRecord, keyof ModuleName>>(
   wanted: readonly Wanted[],
   existing: readonly ModuleRecord[],
   update: boolean,
-): ModuleRecord[] {
-  const assigned = new Map<Wanted, ModuleRecord>();
+): (Wanted & ModuleName)[] {
+  const assigned = new Map<Wanted, Wanted & ModuleName>();
   const unclaimed = new Set(existing.toSorted(inOrder));
   const waiting = () => wanted.filter((type) => !assigned.has(type)).sort(inOrder);
   const assign = (type: Wanted, { file, className }: ModuleName) => assigned.set(type, { ...type, file, className });
@@ -33,7 +31,7 @@ export function assignModules(
     }
   }
   for (const type of waiting()) assign(type, chooseName(type, [...assigned.values(), ...existing]));
-  return wanted.map((type) => assigned.get(type) as ModuleRecord);
+  return wanted.map((type) => assigned.get(type) as Wanted & ModuleName);
 }
 
 /** By name, the newest first, so that the order of the sources does not decide who gets a short name. */

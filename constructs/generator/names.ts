@@ -1,9 +1,11 @@
+import type { Platform } from "../../core/definition/definition";
+
 /** One definition: an id has up to three, one for each platform. */
 export interface TypeKey {
   readonly namespace: string;
   readonly name: string;
   readonly version: string;
-  readonly platform: "linux" | "windows" | "kubernetes";
+  readonly platform: Platform;
 }
 
 export interface ModuleName {

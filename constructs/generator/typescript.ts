@@ -1,6 +1,6 @@
 // Writes text as TypeScript, so that it stays text whatever it holds.
 
-export const LINE_WIDTH = 120;
+const LINE_WIDTH = 120;
 
 /** What an editor hides, reorders or takes for a line break, and what UTF-8 cannot carry. */
 const INVISIBLE = /(?![\n\t])[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu;
@@ -56,4 +56,25 @@ function commentLines(text: string): string[] {
 /** Leaves room for the comment's own indentation. */
 function wrap(line: string): string[] {
   return line.length <= 100 ? [line] : (line.match(/\S.{0,99}(?=\s|$)|\S+/g) ?? []).map((part) => part.trimEnd());
+}
+
+/** `open`, the items and `close` on one line if they fit, else one item a line. */
+export function list(open: string, items: readonly string[], close: string, depth = 0): string[] {
+  const line = `${open}${items.join(", ")}${close}`;
+  if (fits(line, depth)) return [line];
+  // Formatters put no comma after the last type argument.
+  const hasFinalComma = !open.endsWith("<");
+  const lines = items.map((item, index) => (hasFinalComma || index < items.length - 1 ? `${item},` : item));
+  return [open.trimEnd(), ...indent(lines), close.trimStart()];
+}
+
+/** `head`, then a union and a semicolon. */
+export function union(head: string, members: readonly string[], depth: number): string[] {
+  const line = `${head} ${members.join(" | ")};`;
+  if (members.length === 1 || fits(line, depth)) return [line];
+  return [head, ...indent(members.map((member, index) => `| ${member}${index === members.length - 1 ? ";" : ""}`))];
+}
+
+function fits(line: string, depth: number): boolean {
+  return depth * 2 + line.length <= LINE_WIDTH;
 }
