@@ -1,0 +1,29 @@
+/** The settings of a sub-agent that are plain values in cdk8s and in Pulumi alike. */
+export interface KubernetesAgentOptions {
+  /** The sub-agent's id, from which most types name their objects. @default - the construct's id, or the resource's name */
+  readonly agentId?: string | undefined;
+  /** Allowed values that replace a definition's, by its `ac_config_field`. @default - the definition's */
+  readonly variants?: Readonly<Record<string, readonly string[]>> | undefined;
+  /** Whether the cluster runs Flux. If not, a type that declares Flux objects is refused. @default true */
+  readonly flux?: boolean | undefined;
+  /**
+   * Restarts the type's own Deployments, DaemonSets and StatefulSets when one of its ConfigMaps or Secrets that they
+   * read changes, through a checksum on the pod template.
+   * @default false
+   */
+  readonly rollOnChange?: boolean | undefined;
+  /** Creates `namespace` and `agentsNamespace`, each once however many sub-agents ask. @default false */
+  readonly createNamespaces?: boolean | undefined;
+}
+
+/** Where the objects go and what they are marked with. On Pulumi each also takes Outputs. */
+export interface KubernetesPlacement {
+  /** `${nr-ac:namespace}`: where types put their Flux objects and values. @default "agent-control" */
+  readonly namespace?: string | undefined;
+  /** `${nr-ac:namespace_agents}`: where the agents run. @default "agents" */
+  readonly agentsNamespace?: string | undefined;
+  /** Added to every object, but not to pod templates. The type's own win, since selectors may use them. @default - none */
+  readonly labels?: Readonly<Record<string, string>> | undefined;
+  /** Added to every object, but not to pod templates. The type's own win. @default - none */
+  readonly annotations?: Readonly<Record<string, string>> | undefined;
+}
