@@ -1,0 +1,66 @@
+import { ApiObject, Chart } from "cdk8s";
+import type { Construct, IConstruct } from "constructs";
+import { Claims } from "../kubernetes/claims";
+import { namespaceManifest } from "../kubernetes/namespaces";
+import { AgentObject, type Surroundings } from "./agent-object";
+import { anyPlaceholderMade, holdsPlaceholder } from "./placeholders";
+
+const CLASH_ADVICE = "give one another agentId or namespace, or set `cluster` if they go to different clusters";
+const states = new WeakMap<IConstruct, AppState>();
+
+interface Cluster {
+  readonly claims: Claims;
+  readonly namespaces: Map<string, AgentObject>;
+}
+
+/** What the sub-agents of one app share. */
+export class AppState implements Surroundings {
+  static of({ node: { root } }: Construct): AppState {
+    const state = states.get(root) ?? new AppState(root);
+    states.set(root, state);
+    return state;
+  }
+
+  usesPlaceholders = false;
+  readonly #clusters = new Map<string, Cluster>();
+
+  private constructor(root: IConstruct) {
+    // Validation is the one hook that runs when the app is whole and nothing is written yet.
+    root.node.addValidation({ validate: () => this.#findPlaceholders(root) });
+  }
+
+  claims(cluster: string): Claims {
+    return this.#cluster(cluster).claims;
+  }
+
+  /** The first sub-agent to ask puts the namespace into its chart. */
+  namespace(cluster: string, name: string, asker: Construct): AgentObject {
+    const { claims, namespaces } = this.#cluster(cluster);
+    const existing = namespaces.get(name);
+    if (existing) return existing;
+    const manifest = namespaceManifest(name);
+    claims.claim(`createNamespaces of ${asker.node.path}`, [manifest]);
+    const id = ["agent-constructs-namespace", cluster, name].filter(Boolean).join(".");
+    const namespace = new AgentObject(Chart.of(asker), id, manifest, this);
+    namespaces.set(name, namespace);
+    return namespace;
+  }
+
+  #cluster(name: string): Cluster {
+    const cluster = this.#clusters.get(name) ?? { claims: new Claims(CLASH_ADVICE), namespaces: new Map() };
+    this.#clusters.set(name, cluster);
+    return cluster;
+  }
+
+  #findPlaceholders(root: IConstruct): string[] {
+    if (!anyPlaceholderMade()) return [];
+    const objects = root.node.findAll().filter(ApiObject.isApiObject);
+    this.usesPlaceholders ||= objects.some((object) => AgentObject.is(object) && object.holdsPlaceholder());
+    return objects
+      .filter((object) => !AgentObject.is(object) && holdsPlaceholder(object.toJson()))
+      .map(
+        ({ node }) =>
+          `${node.path} holds a fluxVariable, which works only in a KubernetesAgent; write "\${NAME}" there`,
+      );
+  }
+}

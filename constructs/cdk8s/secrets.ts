@@ -1,0 +1,81 @@
+// Synthesised manifests go to git, so a secret in one is worth a warning.
+import type { Diagnostic } from "../../core/errors/diagnostic";
+import { identityOf, isMap } from "../../core/kubernetes/objects";
+import type { KubernetesPlan } from "../../core/kubernetes/plan";
+import type { PlanPath, Rendered } from "../../core/rendered";
+import { Secret } from "../../core/values/markers";
+import { holdsPlaceholder } from "./placeholders";
+
+const declared = new Set<string>();
+
+/**
+ * Says that `text` is secret, and gives it back. Wherever it reaches a `KubernetesAgent`'s values or `env`, whole or
+ * inside other text, errors mask it and synthesis warns that a manifest holds it. To keep it out, use `fluxVariable`.
+ */
+export function secret(text: string): string {
+  if (text && !holdsPlaceholder(text)) declared.add(text);
+  return text;
+}
+
+const CREDENTIAL_WORDS =
+  "pass(?:word|wd|phrase)|token|secret|authorization|(?:licen[sc]e|api|access|private|insert|ingest)[-_.]?key";
+const CREDENTIAL_NAME = new RegExp(`(?:${CREDENTIAL_WORDS})$`, "i");
+/** Charts use such keys for the name of a Secret, or of a key in one. */
+const POINTER_NAME = /^(?:existing|custom)|(?:pull|tls|cert)[-_.]?secret$|^secret$/i;
+const CREDENTIAL_LINE = new RegExp(`^[ \\t-]*["']?([\\w.-]*(?:${CREDENTIAL_WORDS}))["']?[ \\t]*[:=][ \\t]*(.+)`, "gim");
+/** Empty, a switch, a collection, or a reference that something else expands. */
+const NO_CREDENTIAL = /^["']?(?:|true|false|null)["']?$|^[{[]|\$[{(]/;
+
+function looksLikeCredential(name: string, text: string): boolean {
+  return CREDENTIAL_NAME.test(name) && !POINTER_NAME.test(name) && !NO_CREDENTIAL.test(text) && !holdsPlaceholder(text);
+}
+
+/** A copy of values or `env` with a `Secret` around what is declared secret or looks it, so that rendering tracks it. */
+export function markSecrets(data: unknown, name = "", parents: readonly unknown[] = []): unknown {
+  if (typeof data === "string") {
+    return looksLikeCredential(name, data) || holdsDeclared(data) ? new Secret(data) : data;
+  }
+  // Rendering reports data that holds itself.
+  if (typeof data !== "object" || data === null || parents.includes(data)) return data;
+  const lineage = [...parents, data];
+  if (Array.isArray(data)) return data.map((item) => markSecrets(item, "", lineage));
+  if (Object.getPrototypeOf(data) !== Object.prototype) return data;
+  return Object.fromEntries(
+    Object.entries(data).map(([key, item]) => [key, markSecrets(item, nameOf(data, key), lineage)]),
+  );
+}
+
+function holdsDeclared(text: string): boolean {
+  for (const known of declared) if (text.includes(known)) return true;
+  return false;
+}
+
+/** In a list of environment variables, a `value` goes by the `name` beside it. */
+function nameOf(map: object, key: string): string {
+  return key === "value" && "name" in map && typeof map.name === "string" ? map.name : key;
+}
+
+/** One warning for each object that holds a secret. */
+export function secretWarnings({ plan, secretPaths }: Rendered<KubernetesPlan>, construct: string): Diagnostic[] {
+  return Object.entries(plan.objects).flatMap(([key, object]) => {
+    const tracked = secretPaths.filter((path) => path[0] === "objects" && path[1] === key).map((path) => path.slice(2));
+    // A values file cannot be marked, so what came from one is found by its looks in the result.
+    const places = new Set([...tracked, ...credentialsIn(object, "", [])].map((path) => path.join(".")));
+    if (places.size === 0) return [];
+    const message =
+      `${identityOf(object)} holds a secret in clear, at ${[...places].join(", ")}. ` +
+      'Pass fluxVariable("NAME") in its place, or set allowSecrets if the output is encrypted or stays out of git';
+    return [{ severity: "warning", code: "secret-in-manifest", construct, message }];
+  });
+}
+
+function credentialsIn(data: unknown, name: string, path: PlanPath): PlanPath[] {
+  if (Array.isArray(data)) return data.flatMap((item, index) => credentialsIn(item, "", [...path, index]));
+  if (isMap(data)) {
+    return Object.entries(data).flatMap(([key, item]) => credentialsIn(item, nameOf(data, key), [...path, key]));
+  }
+  if (typeof data !== "string") return [];
+  const lines = Array.from(data.matchAll(CREDENTIAL_LINE));
+  const found = lines.some(([, key = "", text = ""]) => looksLikeCredential(key, text.trim()));
+  return found || looksLikeCredential(name, data) ? [path] : [];
+}
