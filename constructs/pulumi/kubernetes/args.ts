@@ -1,0 +1,35 @@
+import type { Input } from "@pulumi/pulumi";
+import type { KubernetesAgentType } from "../../../core/agent-type";
+import type { ValuesLayer } from "../../../core/values/typed";
+import type { ValuesFile } from "../../../core/values/values-file";
+import type { VaultOptions } from "../../../provider/vault";
+import type { KubernetesAgentOptions, KubernetesPlacement } from "../../kubernetes/options";
+import type { Resolvers } from "../../resolvers";
+import type { DeepInput } from "../inputs";
+
+type PlacementInputs = { readonly [Key in keyof KubernetesPlacement]: DeepInput<KubernetesPlacement[Key]> };
+
+export interface KubernetesAgentArgs<
+  Values extends object = Record<string, unknown>,
+  Env extends object = Record<string, string>,
+> extends KubernetesAgentOptions,
+    PlacementInputs {
+  /** The definition. */
+  readonly type: KubernetesAgentType;
+  /** The values: an object, a file, or layers of either, of which later ones win. @default - the definition's defaults */
+  readonly values?:
+    | DeepInput<Values>
+    | ValuesFile
+    | readonly (DeepInput<ValuesLayer<Values>> | ValuesFile)[]
+    | undefined;
+  /** What `${nr-env:NAME}` gives. The process's own environment is never read. @default - none */
+  readonly env?: DeepInput<Env> | undefined;
+  /** Reads outside references. Results are secrets. @default - `nr-vault`, `nr-kubesec` and `nr-kubecm` are built in */
+  readonly resolvers?: Resolvers<Input<string>> | undefined;
+  /** The servers that `${nr-vault:…}` names. They are read by the program. @default - none */
+  readonly vault?: DeepInput<VaultOptions> | undefined;
+  /** Whether `up` waits for releases to be Ready and workloads to roll out, and fails if they do not. @default true */
+  readonly wait?: boolean | undefined;
+  /** How long it waits for each of them. @default 600 */
+  readonly timeoutSeconds?: number | undefined;
+}

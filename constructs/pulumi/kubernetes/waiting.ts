@@ -1,0 +1,30 @@
+import { fieldAt, isHelmRelease, isWorkload, withAnnotationAt } from "../../../core/kubernetes/objects";
+import type { Manifest } from "../../../core/kubernetes/plan";
+import type { KubernetesAgentArgs } from "./args";
+
+type WaitOptions = Pick<KubernetesAgentArgs, "wait" | "timeoutSeconds">;
+
+/** Adds Pulumi's own annotations, where the type or the user has not. */
+export function withWaiting(object: Manifest, options: WaitOptions): Manifest {
+  const annotations = { ...waitAnnotations(object, options), ...object.metadata.annotations };
+  return { ...object, metadata: { ...object.metadata, annotations } };
+}
+
+function waitAnnotations(object: Manifest, { wait = true, timeoutSeconds = 600 }: WaitOptions): Record<string, string> {
+  const limit = { "pulumi.com/timeoutSeconds": String(timeoutSeconds) };
+  // "condition=", unlike a JSON path, passes over a condition that was observed for an earlier generation.
+  // With no wait a release gets no skipAwait, so that a delete still waits for Flux to uninstall it.
+  if (isHelmRelease(object)) return wait ? { "pulumi.com/waitFor": "condition=Ready", ...limit } : {};
+  const waitsForPods = isWorkload(object) || ["Service", "Job", "Pod", "Ingress"].includes(object.kind);
+  if (!waitsForPods) return {};
+  return wait ? limit : { "pulumi.com/skipAwait": "true" };
+}
+
+/**
+ * Makes a change of a release's values a new generation of the release, so that the wait sees its outcome. It goes on
+ * the HelmChart that Flux makes, where there is one, since the chart's schema may refuse an unknown value.
+ */
+export function withValuesRevision<T>(release: T, revision: unknown): T {
+  const path = fieldAt(release, "spec", "chart") ? ["spec", "chart", "metadata"] : ["spec", "commonMetadata"];
+  return withAnnotationAt(release, path, "agent-constructs/values-revision", revision);
+}

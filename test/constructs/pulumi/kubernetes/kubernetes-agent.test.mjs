@@ -1,0 +1,214 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import k8s from "@pulumi/kubernetes";
+import pulumi from "@pulumi/pulumi";
+import { KubernetesAgent } from "agent-constructs/pulumi/kubernetes";
+import YAML from "yaml";
+import { collector, declared, exporter, inlineRelease, ofKind, typeOf } from "../../../rigs/kubernetes-agents.mjs";
+import { isSecret, runProgram, UNKNOWN_VALUE, unknown } from "../../../rigs/kubernetes-mocks.mjs";
+
+const one = (args, options) => runProgram(() => new KubernetesAgent("otel", args()), options);
+const revisionOf = ({ objects }) =>
+  ofKind(objects, "HelmRelease").spec.chart.metadata.annotations["agent-constructs/values-revision"];
+const atVersion = (resourceVersion) => ({ stored: () => ({ resourceVersion }) });
+
+test("registers namespaces, then sources and values, then the release, through the given provider", async () => {
+  const { named } = await runProgram(() => {
+    const provider = new k8s.Provider("prod", { kubeconfig: "{}" });
+    const flux = new k8s.core.v1.ConfigMap("flux", {});
+    const endpoint = new k8s.core.v1.Service("gateway", {}).id;
+    const args = collector({ createNamespaces: true, values: { endpoint } });
+    const agent = new KubernetesAgent("otel", args, { provider, dependsOn: [flux] });
+    new k8s.core.v1.ConfigMap("later", {}, { dependsOn: agent });
+    return agent;
+  });
+  const first = ["agent-constructs/prod/agent-control", "agent-constructs/prod/agents", "flux", "gateway"];
+  for (const [name, type, dependencies] of [
+    ["otel/repository", "kubernetes:source.toolkit.fluxcd.io/v1:HelmRepository", first],
+    ["otel/values", "kubernetes:core/v1:Secret", first],
+    ["otel/release", "kubernetes:helm.toolkit.fluxcd.io/v2:HelmRelease", [...first, "otel/repository", "otel/values"]],
+  ]) {
+    assert.deepEqual({ ...named(name) }, { ...named(name), type, dependencies, parent: "otel", provider: "prod" });
+  }
+  assert.deepEqual(named("later").dependencies, ["otel/release", "otel/repository", "otel/values"]);
+  assert.deepEqual(named("otel").inputs, {});
+});
+
+test("a Service does not go before the workload whose pods it waits for", async () => {
+  const { named } = await one(exporter);
+  assert.deepEqual(
+    [named("otel/service").dependencies, named("otel/deployment").dependencies],
+    [["otel/config"], ["otel/config"]],
+  );
+});
+
+test("a namespace is made once for each provider, and belongs to no sub-agent", async () => {
+  const { resources } = await runProgram(() => {
+    const provider = new k8s.Provider("staging", { kubeconfig: "{}" });
+    const args = exporter({ createNamespaces: true, namespace: pulumi.output("agents") });
+    return [
+      new KubernetesAgent("a", args),
+      new KubernetesAgent("b", args),
+      new KubernetesAgent("c", { ...args, agentId: "a" }, { provider }),
+    ];
+  });
+  const namespaces = resources.filter(({ type }) => type.endsWith(":Namespace"));
+  assert.deepEqual(namespaces.map(({ name, parent, provider }) => [name, parent, provider]).sort(), [
+    ["agent-constructs/agents", undefined, undefined],
+    ["agent-constructs/staging/agents", undefined, "staging"],
+  ]);
+});
+
+test("takes Outputs and Promises at any depth, and makes secret only what holds a secret", async () => {
+  const values = () => ({
+    list: [pulumi.output({ n: Promise.resolve(1) })],
+    token: pulumi.secret("canary"),
+    grpc: null,
+  });
+  const { named, objects, warnings } = await one(() => ({
+    type: typeOf(inlineRelease),
+    values: { values: values() },
+    labels: { team: pulumi.output("obs") },
+  }));
+  const { inputs, secretOutputs } = named("otel/release");
+  assert.deepEqual(objects[0].spec.values, { list: [{ n: 1 }], token: "canary", grpc: null });
+  assert.deepEqual([inputs.spec.values.list, inputs.metadata.labels.team], [[{ n: 1 }], "obs"]);
+  assert.ok(isSecret(inputs.spec.values.token));
+  assert.deepEqual(secretOutputs, ["spec"]);
+  assert.equal(warnings.length, 1);
+  assert.match(warnings[0], /secret-outside-secret.*HelmRelease "release", at spec\.values\.token/);
+  assert.doesNotMatch(warnings[0], /canary/);
+});
+
+test("a secret in a Secret gives no warning, and shows nowhere else", async () => {
+  const { resources, warnings } = await one(() => collector({ env: { OTLP_API_KEY: pulumi.secret("canary") } }));
+  const inClear = JSON.stringify(resources, (_, value) => (isSecret(value) ? "[secret]" : value));
+  assert.match(JSON.stringify(resources), /canary/);
+  assert.doesNotMatch(inClear, /canary/);
+  assert.deepEqual(warnings, []);
+});
+
+test("a preview lists every object, and blanks only what is unknown", async () => {
+  const { objects } = await one(() => collector({ values: { chart_version: unknown(), mode: unknown() } }), {
+    preview: true,
+  });
+  assert.deepEqual(objects.map(({ kind }) => kind).sort(), ["HelmRelease", "HelmRepository", "Secret"]);
+  const { spec } = ofKind(objects, "HelmRelease");
+  assert.deepEqual(
+    [spec.chart.spec.version, spec.interval, revisionOf({ objects })],
+    [UNKNOWN_VALUE, "5m", UNKNOWN_VALUE],
+  );
+});
+
+test("so it does when whole settings are unknown, with no false clash", async () => {
+  const blank = () => ({
+    values: unknown(),
+    env: unknown(),
+    namespace: unknown(),
+    labels: unknown(),
+    annotations: { a: unknown() },
+  });
+  const { objects } = await runProgram(
+    () =>
+      ["a", "b"].map(
+        (name) => new KubernetesAgent(name, { ...collector({ agentId: "otel", createNamespaces: true }), ...blank() }),
+      ),
+    { preview: true },
+  );
+  assert.equal(objects.length, 9);
+  const { metadata } = ofKind(objects, "HelmRelease");
+  assert.deepEqual([metadata.name, metadata.namespace, metadata.labels], ["otel", UNKNOWN_VALUE, UNKNOWN_VALUE]);
+  assert.equal(metadata.annotations.a, UNKNOWN_VALUE);
+});
+
+test("waits for the release to be Ready, for a limited time, unless told not to", async () => {
+  const marks = async (args, kind) => {
+    const { annotations } = ofKind((await one(() => args)).objects, kind).metadata;
+    return Object.entries(annotations)
+      .filter(([key]) => key.startsWith("pulumi.com/"))
+      .map((entry) => entry.join("=").slice(11))
+      .sort();
+  };
+  assert.deepEqual(await marks(collector(), "HelmRelease"), ["timeoutSeconds=600", "waitFor=condition=Ready"]);
+  assert.deepEqual(await marks(collector({ wait: false }), "HelmRelease"), []);
+  assert.deepEqual(await marks(exporter({ timeoutSeconds: 30 }), "Deployment"), ["timeoutSeconds=30"]);
+  assert.deepEqual(await marks(exporter({ wait: false }), "Deployment"), ["skipAwait=true"]);
+  await assert.rejects(marks(collector({ timeoutSeconds: 0 })), { code: "invalid-setting" });
+});
+
+test("the release's spec follows the Secret's version, and tells nothing of its content", async () => {
+  const withKey = (key) => () => collector({ env: { OTLP_API_KEY: pulumi.secret(key) } });
+  const first = revisionOf(await one(withKey("a"), atVersion("7")));
+  assert.equal(revisionOf(await one(withKey("b"), atVersion("7"))), first);
+  assert.notEqual(revisionOf(await one(withKey("a"), atVersion("8"))), first);
+});
+
+test("a release with no chart template takes the revision in its common metadata", async () => {
+  const spec = {
+    chartRef: { kind: "OCIRepository", name: "chart" },
+    valuesFrom: [{ kind: "ConfigMap", name: "otel" }],
+  };
+  const type = typeOf({
+    variables: { text: "string" },
+    objects: {
+      release: declared("helm.toolkit.fluxcd.io/v2", "HelmRelease", { spec }),
+      values: declared("v1", "ConfigMap", { data: { "values.yaml": "${nr-var:text}" } }),
+    },
+  });
+  const revision = async (text) =>
+    ofKind((await one(() => ({ type, values: { text } }))).objects, "HelmRelease").spec.commonMetadata;
+  assert.notDeepEqual(await revision("a"), await revision("b"));
+  assert.deepEqual(await revision(pulumi.secret("a")), await revision(pulumi.secret("b")));
+});
+
+test("reads nr-kubesec and nr-kubecm through its provider, each object once", async () => {
+  const reads = [];
+  const read = (type, id, provider) => {
+    reads.push(`${type} ${id} ${provider.split("::")[3]}`);
+    return {
+      data: type.endsWith("Secret")
+        ? { user: btoa("me"), pass: Buffer.from("pä$$").toString("base64") }
+        : { zone: "eu" },
+    };
+  };
+  const run = (chart_values) =>
+    runProgram(
+      () => {
+        const args = collector({
+          values: { chart_values },
+          resolvers: { "nr-awssm": (key) => pulumi.output(`${key}!`) },
+        });
+        return new KubernetesAgent("otel", args, { providers: [new k8s.Provider("prod", { kubeconfig: "{}" })] });
+      },
+      { read },
+    );
+
+  const { objects } = await run([
+    "${nr-kubesec:db:login:user}",
+    "${nr-kubesec:db:login:pass}",
+    "${nr-kubecm:db:login:zone}",
+    "${nr-awssm:a}",
+  ]);
+  assert.deepEqual(YAML.parse(ofKind(objects, "Secret").stringData["values.yaml"]), ["me", "pä$$", "eu", "a!"]);
+  assert.deepEqual(reads.sort(), [
+    "kubernetes:core/v1:ConfigMap db/login prod",
+    "kubernetes:core/v1:Secret db/login prod",
+  ]);
+  await assert.rejects(
+    run(["${nr-kubesec:db:login:constructor}"]),
+    /otel: .*db\/login has no key "constructor" \(it has: pass, user\)/,
+  );
+});
+
+test("refuses what the other fronts refuse, naming the resource", async () => {
+  const clash = () => ["a", "b"].map((name) => new KubernetesAgent(name, exporter({ agentId: "probe" })));
+  await assert.rejects(runProgram(clash), { code: "duplicate-object", message: /a and b both render/ });
+  await assert.rejects(
+    one(() => collector({ flux: false })),
+    { code: "flux-required" },
+  );
+  await assert.rejects(
+    one(() => collector({ namespace: pulumi.output("Agents") })),
+    /otel: .*namespace/,
+  );
+});
