@@ -1,0 +1,86 @@
+// The part of `status` that reads a cluster.
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { parseDuration } from "../core/durations";
+import { agentIdProblem } from "../core/settings";
+import type { AgentHealth } from "./cluster/health";
+import { ExitStatus } from "./exit-status";
+import { paint, printJson, stderrReporter } from "./output";
+
+interface Flags {
+  readonly kubernetes?: boolean;
+  readonly kubeconfig?: string;
+  readonly context?: string;
+  readonly namespace?: string;
+  /** In milliseconds. */
+  readonly wait?: number;
+  readonly id?: string;
+  readonly format: string;
+}
+
+const CLUSTER_FLAGS = ["kubeconfig", "context", "namespace", "wait"] as const;
+
+/** Call it once the command has its flags for hosts, which then conflict with --kubernetes. */
+export function addKubernetesOptions(command: Command): void {
+  const hostFlags = command.options.map((option) => option.attributeName()).filter((name) => name !== "id");
+  command
+    .addOption(new Option("--kubernetes", "check the sub-agents of a cluster, not a host").conflicts(hostFlags))
+    .option("--kubeconfig <file>", "Kubernetes: the kubeconfig (default: KUBECONFIG, else ~/.kube/config)")
+    .option("--context <name>", "Kubernetes: the kubeconfig's context (default: its current one)")
+    .option("--namespace <name>", "Kubernetes: look for sub-agents in this namespace alone (default: in all)")
+    .addOption(
+      new Option("--wait [duration]", "Kubernetes: wait this long for all to be healthy")
+        .preset("5m")
+        .argParser(milliseconds),
+    );
+}
+
+/** Does the command's work if it was given --kubernetes, and says whether it was. */
+export async function kubernetesStatus(command: Command): Promise<boolean> {
+  const flags = command.opts<Flags>();
+  if (!flags.kubernetes) {
+    const stray = CLUSTER_FLAGS.find((name) => flags[name] !== undefined);
+    if (stray) command.error(`error: --${stray} needs --kubernetes`);
+    return false;
+  }
+  const problem = flags.id !== undefined && agentIdProblem(flags.id);
+  if (problem) command.error(`error: ${problem}`);
+
+  const { clusterHealth }: typeof import("./cluster/watch") = require("./cluster/watch");
+  const agents = await clusterHealth(flags, flags.wait ?? 0, stderrReporter);
+  const healthy = agents.every((agent) => agent.healthy);
+  if (flags.format === "json") printJson({ healthy, agents });
+  else printTable(agents);
+  if (!healthy) process.exitCode = ExitStatus.failed;
+  return true;
+}
+
+function printTable(agents: readonly AgentHealth[]): void {
+  const rows = [["ID", "TYPE", "HEALTH", "CHECK", "DETAIL"], ...agents.flatMap(rowsOf)]
+    // A controller's message may have several lines, or terminal escapes.
+    .map((row) => row.map((cell) => cell.replace(/\p{Cc}+/gu, " ")));
+  const widths = [0, 1, 2, 3].map((column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
+  for (const row of rows) {
+    const cells = row.map((cell, column) => cell.padEnd(widths[column] ?? 0));
+    console.log(
+      cells.map((cell, column) => (column === 2 && row[2] === "unhealthy" ? paint("red", cell) : cell)).join("  "),
+    );
+  }
+}
+
+function rowsOf({ id, type, healthy, checks, error }: AgentHealth): string[][] {
+  const word = (isHealthy: boolean) => (isHealthy ? "healthy" : "unhealthy");
+  if (checks.length === 0) return [[id, type, word(healthy), "-", error ?? "its type has no checks"]];
+  return checks.map((check) => [
+    id,
+    type,
+    word(check.healthy),
+    `${check.kind} ${check.namespace}/${check.name}`,
+    check.message,
+  ]);
+}
+
+function milliseconds(text: string): number {
+  const duration = parseDuration(text);
+  if (duration === undefined) throw new InvalidArgumentError("Give a duration, such as 90s or 10m.");
+  return duration;
+}
