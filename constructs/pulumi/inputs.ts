@@ -39,18 +39,17 @@ function plainOutput<T>(value: Promise<T>, isKnown: boolean, dependencies: Promi
  *
  * `use` runs in previews too. The result depends on all that the inputs depend on, and is itself known and not
  * secret, so `use` must mark what is (see `markParts`). Take it apart with `.apply`; `pulumi.output` spreads the marks.
+ * `settle` does the same for an Input that turns up later, such as what a resolver gives.
  */
 export function withInputs<Result>(
   inputs: unknown,
-  use: (plain: unknown) => Result | Promise<Result>,
+  use: (plain: unknown, settle: (input: unknown) => Promise<unknown>) => Result | Promise<Result>,
 ): pulumi.Output<Result> {
   const dependencies = new Set<pulumi.Resource>();
-  const plain = toPlain(inputs, dependencies, []);
-  return plainOutput(
-    plain.then(use),
-    true,
-    plain.then(() => dependencies),
-  );
+  const settle = (input: unknown) => toPlain(input, dependencies, []);
+  const result = settle(inputs).then((plain) => use(plain, settle));
+  const allDependencies = result.then(() => dependencies);
+  return plainOutput(result, true, allDependencies);
 }
 
 async function toPlain(input: unknown, dependencies: Set<pulumi.Resource>, parents: unknown[]): Promise<unknown> {
@@ -99,7 +98,8 @@ export function markParts(data: unknown, { secretPaths, unknownPaths }: Marks): 
   return Array.isArray(data) ? entries.map(([, part]) => part) : Object.fromEntries(entries);
 }
 
-function byFirstStep(paths: readonly PlanPath[]): Map<string, PlanPath[]> {
+/** Groups paths by their first step, keeping the rest of each. */
+export function byFirstStep(paths: readonly PlanPath[]): Map<string, PlanPath[]> {
   const groups = new Map<string, PlanPath[]>();
   for (const [first, ...rest] of paths) {
     const group = groups.get(String(first)) ?? [];

@@ -1,4 +1,6 @@
 /** What can be wrong with a Pulumi resource's settings. */
 export type PulumiDiagnosticCode =
   /** Two resources name the same host, root and sub-agent. */
-  "duplicate-agent";
+  | "duplicate-agent"
+  /** A newer release wrote the resource's state. */
+  | "state-too-new";

@@ -1,0 +1,67 @@
+// The arguments that rendering does not take, as the provider's `target` and `settings`.
+import * as pulumi from "@pulumi/pulumi";
+import { ConnectionError } from "../../core/errors/connection-error";
+import type { Problems } from "../../core/errors/problems";
+import type { PlanPath } from "../../core/rendered";
+import { credentialsOf } from "../../provider/pulumi/credentials";
+import type { Settings, Target } from "../../provider/pulumi/state";
+import { checkConnection } from "../../provider/transport/ssh/check-connection";
+import type { RegistryOptions } from "../../registry/options";
+import { AGENT_RULES, checkSettings, HOST_RULES } from "./check-settings";
+import { type Marks, splitMarks } from "./inputs";
+import { withPortablePaths } from "./portable-paths";
+
+interface Data {
+  readonly target: Target;
+  readonly settings: Settings & { readonly registry?: RegistryOptions | undefined };
+  readonly forgetUnreachable: boolean | undefined;
+}
+
+export interface AgentSettings extends Marks {
+  readonly data: Data;
+  /** The strings that were given as secrets. The provider finds the credentials by itself. */
+  readonly secrets: readonly string[];
+}
+
+/** `given` has been through `withInputs`. */
+export function readSettings(given: Readonly<Record<string, unknown>>, problems: Problems): AgentSettings {
+  const { connection, instanceId, forgetUnreachable, skip, ...settings } = given;
+  checkSettings(splitMarks(given).data, { ...AGENT_RULES, ...HOST_RULES }, problems);
+  const stack = [pulumi.getOrganization(), pulumi.getProject(), pulumi.getStack()].join("/");
+  const marked = splitMarks({
+    target: { connection, instanceId },
+    settings: { ...settings, stack },
+    forgetUnreachable,
+  });
+  const bare = marked.data as Data;
+  const isKnown = !marked.unknownPaths.some(([, key]) => key === "connection");
+  if (connection !== undefined && isKnown) checkConnectionOf(bare.target, problems);
+
+  const { registry, vault } = bare.settings;
+  const data = {
+    ...bare,
+    target: withPortablePaths(bare.target),
+    settings: { ...bare.settings, ...withPortablePaths({ registry, vault }) },
+  };
+  const credentials = credentialsOf(data);
+  const texts = marked.secretPaths.map((path) => partAt(data, path)).filter((part) => typeof part === "string");
+  return {
+    data,
+    secretPaths: [...marked.secretPaths, ...credentials.map(({ path }) => path)],
+    unknownPaths: marked.unknownPaths,
+    secrets: texts.filter((secret) => !credentials.some(({ text }) => text === secret)),
+  };
+}
+
+function checkConnectionOf({ connection }: Target, problems: Problems): void {
+  try {
+    checkConnection(connection);
+  } catch (error) {
+    if (!(error instanceof ConnectionError)) throw error;
+    for (const line of error.message.split("\n")) problems.error("invalid-setting", line);
+  }
+}
+
+function partAt(data: unknown, path: PlanPath): unknown {
+  return path.reduce((part, key) => Reflect.get(Object(part), key), data);
+}

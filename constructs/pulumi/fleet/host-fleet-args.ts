@@ -1,0 +1,75 @@
+import type * as pulumi from "@pulumi/pulumi";
+import type { HostAgentType } from "../../../core/agent-type";
+import type { HostAgent } from "../host-agent";
+import type { AgentArgs, AnyEnv, AnyValues, HostArgs, SourceArgs, ValuesLayerInput } from "../host-agent-args";
+import type { DeepInput } from "../inputs";
+import type { Rollout } from "./waves";
+
+/** A class that `agent-constructs import` wrote for a host type. */
+export type HostAgentClass = new (
+  name: string,
+  args: never,
+  opts?: pulumi.CustomResourceOptions,
+) => HostAgent<object, object>;
+
+/** The type of each of a fleet's sub-agents, by name: a generated class, or a loaded definition. */
+export type FleetTypes = Readonly<Record<string, HostAgentClass | HostAgentType>>;
+
+type Instance<Type> = Type extends abstract new (...args: never) => infer Agent ? Agent : HostAgent;
+type ValuesOf<Type> = Instance<Type> extends HostAgent<infer Values, infer _Env> ? Values : AnyValues;
+type EnvOf<Type> = Instance<Type> extends HostAgent<infer _Values, infer Env> ? Env : AnyEnv;
+
+/** Values and `env` in part. Whether the parts add up is checked for each host when the program runs. */
+export interface FleetValues<Type> {
+  /**
+   * An object, a values file, or a list of those in which a later one wins by variable.
+   * @default - none
+   */
+  readonly values?: ValuesLayerInput<ValuesOf<Type>> | readonly ValuesLayerInput<ValuesOf<Type>>[] | undefined;
+  /**
+   * The values of `${nr-env:NAME}`.
+   * @default {}
+   */
+  readonly env?: DeepInput<Partial<EnvOf<Type>>> | undefined;
+}
+
+/** A sub-agent that many hosts run. Its name in `agents` is its id, unless `agentId` is given. */
+export interface FleetAgent<Type> extends FleetValues<Type>, Omit<AgentArgs, "type" | "values" | "env"> {
+  /** A generated class, which types the values, or a loaded definition. */
+  readonly type: Type;
+  /**
+   * The names of the hosts that run it.
+   * @default - all
+   */
+  readonly hosts?: readonly string[] | undefined;
+}
+
+export interface FleetHost<Types> extends HostArgs {
+  /**
+   * By sub-agent, what differs on this host. It wins over the shared values by variable, and over `env` by name.
+   * @default {}
+   */
+  readonly overrides?: { readonly [Name in keyof Types]?: FleetValues<Types[Name]> | undefined } | undefined;
+  /**
+   * The host's VM, if this stack makes it. When that is deleted, the sub-agents are not removed one by one first.
+   * @default - none
+   */
+  readonly deletedWith?: pulumi.Resource | undefined;
+  /**
+   * What must be ready before this host is changed, such as its firewall rule.
+   * @default []
+   */
+  readonly dependsOn?: readonly pulumi.Resource[] | undefined;
+}
+
+/** `registry`, `vault` and `resolvers` here serve each sub-agent that has none of its own. */
+export interface HostFleetArgs<Types> extends SourceArgs {
+  /** By a name that stays when the address changes. Waves take the hosts in this order. */
+  readonly hosts: Readonly<Record<string, FleetHost<Uninferred<Types>>>>;
+  readonly agents: { readonly [Name in keyof Types]: FleetAgent<Types[Name]> };
+  /** @default - one canary, then a quarter of the hosts at a time */
+  readonly rollout?: Rollout | undefined;
+}
+
+/** `NoInfer`, for compilers before 5.4. */
+type Uninferred<Type> = [Type][Type extends unknown ? 0 : never];

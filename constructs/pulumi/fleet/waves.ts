@@ -1,0 +1,53 @@
+/** A number of hosts, or a share of them such as `"25%"`, which is rounded up. */
+export type WaveSize = number | `${number}%`;
+
+/** How a change spreads through a fleet. A wave starts once all hosts of the one before are healthy. */
+export interface Rollout {
+  /**
+   * The first wave: a size, or the hosts' names. 0 is no canary.
+   * @default 1
+   */
+  readonly canary?: WaveSize | readonly string[] | undefined;
+  /**
+   * The size of each later wave. With a list, the last size repeats: `[2, "10%", "50%"]`.
+   * @default "25%"
+   */
+  readonly waveSize?: WaveSize | readonly WaveSize[] | undefined;
+  /**
+   * How long a changed sub-agent must stay healthy before its wave counts as done, as in `"10m"`. If it does not,
+   * it is rolled back.
+   * @default - no soak
+   */
+  readonly soak?: string | undefined;
+}
+
+/** Deals out the hosts in the order given. `rollout` must have no problems. */
+export function planWaves(hosts: readonly string[], { canary = 1, waveSize = "25%" }: Rollout): string[][] {
+  const count = (size: WaveSize) =>
+    typeof size === "number" ? size : Math.ceil((hosts.length * Number.parseFloat(size)) / 100);
+  const named = typeof canary === "object" ? hosts.filter((host) => canary.includes(host)) : undefined;
+  // If every named canary is skipped, as many others stand in, so that a change never starts with a whole wave.
+  const canaries = named?.length ? named : hosts.slice(0, typeof canary === "object" ? canary.length : count(canary));
+  const rest = hosts.filter((host) => !canaries.includes(host));
+
+  const sizes = [waveSize].flat().map(count);
+  const waves = [canaries];
+  for (let size = 0; rest.length > 0; waves.push(rest.splice(0, size))) size = sizes.shift() ?? size;
+  return waves.filter((wave) => wave.length > 0);
+}
+
+/** What is wrong with the sizes, which a program in JavaScript can give in any shape. */
+export function waveProblems({ canary = 1, waveSize = "25%" }: Rollout): string[] {
+  const sizes = [waveSize].flat();
+  const expected = 'a whole number of hosts or a share such as "25%"';
+  return [
+    ...(Array.isArray(canary) || canary === 0 || isSize(canary) ? [] : [`rollout.canary must be names, ${expected}`]),
+    ...(sizes.length > 0 && sizes.every(isSize) ? [] : [`rollout.waveSize must be ${expected}, above zero`]),
+  ];
+}
+
+function isSize(size: unknown): boolean {
+  if (typeof size === "number") return Number.isInteger(size) && size > 0;
+  const percent = typeof size === "string" ? Number(/^(\d+(?:\.\d+)?)%$/.exec(size)?.[1]) : Number.NaN;
+  return percent > 0 && percent <= 100;
+}

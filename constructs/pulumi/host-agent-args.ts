@@ -1,0 +1,151 @@
+import type { Input } from "@pulumi/pulumi";
+import type { HostAgentType } from "../../core/agent-type";
+import type { ValuesLayer } from "../../core/values/typed";
+import type { ValuesFile } from "../../core/values/values-file";
+import type { VerifyCommand } from "../../provider/api";
+import type { SupervisorKind, UnitSettings } from "../../provider/supervisor/supervisor";
+import type { SshConnection } from "../../provider/transport/ssh/connection";
+import type { VaultOptions } from "../../provider/vault";
+import type { RegistryOptions } from "../../registry/options";
+import type { Resolvers } from "../resolvers";
+import type { DeepInput } from "./inputs";
+
+/** The values of a type that has no generated class. They are checked when the program runs. */
+export type AnyValues = Readonly<Record<string, unknown>>;
+
+/** The `env` of a type that has no generated class. */
+export type AnyEnv = Readonly<Record<string, string>>;
+
+/** One layer of values, which may leave out anything. */
+export type ValuesLayerInput<Values> = DeepInput<ValuesLayer<Values>> | ValuesFile;
+
+/** The machine that a sub-agent runs on. */
+export interface HostArgs {
+  /**
+   * How to reach the host over SSH. A change of key, time limit or jump host touches nothing on it.
+   * @default - the machine that runs Pulumi
+   */
+  readonly connection?: DeepInput<SshConnection> | undefined;
+  /**
+   * Anything that changes when the machine is replaced, such as the VM's id. A new machine at the old address then
+   * gets a new install, and its host key is learnt anew.
+   * @default - a new machine is noticed by its address, or by a refresh
+   */
+  readonly instanceId?: Input<string> | undefined;
+  /**
+   * The directory that holds the files and packages of all sub-agents. Changing it replaces the sub-agent, whose
+   * data is lost.
+   * @default "/var/lib/newrelic-agent-control", or "C:\ProgramData\New Relic\newrelic-agent-control"
+   */
+  readonly root?: Input<string> | undefined;
+  /**
+   * What keeps the executables running.
+   * @default "systemd", or "windows"
+   */
+  readonly supervisor?: Input<SupervisorKind> | undefined;
+  /**
+   * The value of `${nr-ac:host_id}`.
+   * @default - the host's machine id
+   */
+  readonly hostId?: Input<string> | undefined;
+  /**
+   * Leaves the host alone in updates and refreshes, as while it is down. It catches up once this is unset.
+   * @default false
+   */
+  readonly skip?: boolean | undefined;
+  /**
+   * If nothing answers at the address, or another machine does, a delete forgets the sub-agent and a refresh passes
+   * it over. `AGENT_CONSTRUCTS_FORGET_UNREACHABLE=true` does the same for one run.
+   * @default false
+   */
+  readonly forgetUnreachable?: Input<boolean> | undefined;
+}
+
+/** Where packages and outside references come from. */
+export interface SourceArgs {
+  /**
+   * The registry, its credentials, the lock file and the rules for signatures.
+   * @default - Docker Hub, with Docker's credentials, and signatures checked where a package names a key
+   */
+  readonly registry?: DeepInput<RegistryOptions> | undefined;
+  /**
+   * The servers for `${nr-vault:...}`. They are read at each apply and refresh, and the values never enter the state.
+   * @default - none
+   */
+  readonly vault?: DeepInput<VaultOptions> | undefined;
+  /**
+   * A function for each other namespace of outside references. They run in the program, and their results are secrets.
+   * @default - none
+   */
+  readonly resolvers?: Omit<Resolvers<Input<string>>, "nr-file" | "nr-vault"> | undefined;
+}
+
+/** A sub-agent, whichever machine it runs on. */
+export interface AgentArgs<Values extends object = AnyValues, Env extends object = AnyEnv> extends SourceArgs {
+  /** The definition, for Linux or Windows. */
+  readonly type: HostAgentType;
+  /**
+   * The sub-agent's id, which names its directory and units. Changing it replaces the sub-agent, whose data is lost.
+   * @default - the resource's name
+   */
+  readonly agentId?: string | undefined;
+  /**
+   * An object, a values file, or a list of those in which a later one wins by variable.
+   * @default - the definition's defaults
+   */
+  readonly values?: DeepInput<Values> | ValuesFile | readonly ValuesLayerInput<Values>[] | undefined;
+  /**
+   * The values of `${nr-env:NAME}`. The process's own environment is never read.
+   * @default {}
+   */
+  readonly env?: DeepInput<Env> | undefined;
+  /**
+   * Replaces the values that a variable allows, by its `ac_config_field`.
+   * @default - the definition's
+   */
+  readonly variants?: DeepInput<Readonly<Record<string, readonly string[]>>> | undefined;
+  /**
+   * Extra systemd directives for each unit: `{ MemoryMax: "512M", After: ["redis.service"] }`.
+   * @default {}
+   */
+  readonly unitSettings?: DeepInput<UnitSettings> | undefined;
+  /**
+   * Paths that must exist on the host before anything changes, such as Fluent Bit's.
+   * @default []
+   */
+  readonly requires?: DeepInput<readonly string[]> | undefined;
+  /**
+   * A command that must succeed on the host after each change, once the agent is healthy.
+   * @default - none
+   */
+  readonly verify?: DeepInput<VerifyCommand> | undefined;
+  /**
+   * Takes over a sub-agent of another stack or of the command line, and files that are already at declared paths.
+   * @default false
+   */
+  readonly adopt?: Input<boolean> | undefined;
+  /**
+   * Whether a change waits for health, and runs `verify`.
+   * @default true
+   */
+  readonly wait?: Input<boolean> | undefined;
+  /**
+   * How long to wait for health, as in `"2m"`.
+   * @default - from the definition's `health`
+   */
+  readonly healthTimeout?: Input<string> | undefined;
+  /**
+   * How long the agent must stay healthy after a change for the change to count, as in `"10m"`.
+   * @default - no soak
+   */
+  readonly soak?: Input<string> | undefined;
+  /**
+   * Whether a failed change is undone.
+   * @default true
+   */
+  readonly rollback?: Input<boolean> | undefined;
+}
+
+export interface HostAgentArgs<Values extends object = AnyValues, Env extends object = AnyEnv>
+  extends AgentArgs<Values, Env>,
+    HostArgs {}

@@ -1,0 +1,50 @@
+import * as pulumi from "@pulumi/pulumi";
+import type { AgentLayout } from "../../core/host/layout";
+import { AGENT_LOADER, AGENT_RESOURCE } from "../../provider/pulumi/loader";
+import { STATE_FORMAT, type StoredStatus } from "../../provider/pulumi/state";
+import { type PlainArgs, prepare } from "./agent-inputs";
+import type { AnyEnv, AnyValues, HostAgentArgs } from "./host-agent-args";
+import { withInputs } from "./inputs";
+import { withoutStack } from "./program-error";
+
+/** The inputs that say what a host should have. While it is skipped, the engine keeps the stored ones. */
+const DESIRED = ["plan", "target", "settings", "redact", "secretRevisions"];
+
+/**
+ * One sub-agent on one host: its files, packages and supervised processes. A change succeeds once the agent is
+ * healthy, and is rolled back otherwise.
+ */
+export class HostAgent<Values extends object = AnyValues, Env extends object = AnyEnv> extends pulumi.CustomResource {
+  /** As of the last change or refresh. Undefined if `wait` is off, or the host has always been skipped. */
+  readonly healthy: pulumi.Output<boolean | undefined>;
+  /** The version of the agent's package, if it has one. */
+  readonly version: pulumi.Output<string | undefined>;
+  /** The digest of each installed package, by its id in the definition. */
+  readonly digests: pulumi.Output<Readonly<Record<string, string>>>;
+  /** Where the sub-agent's files are on the host. */
+  readonly directories: pulumi.Output<AgentLayout>;
+  /** The name of each executable's unit, by its id in the definition. */
+  readonly units: pulumi.Output<Readonly<Record<string, string>>>;
+  declare private readonly status: pulumi.Output<StoredStatus | undefined>;
+
+  constructor(name: string, args: HostAgentArgs<Values, Env>, opts?: pulumi.CustomResourceOptions) {
+    const prepared = withInputs({ ...args }, (plain, settle) =>
+      prepare(name, plain as PlainArgs, settle).catch((error: unknown) => Promise.reject(withoutStack(error))),
+    );
+    const inputs = [...DESIRED, "forgetUnreachable"].map((key) => [key, prepared.apply(({ inputs }) => inputs[key])]);
+    const skip = args.skip === true || undefined;
+    super(
+      AGENT_RESOURCE,
+      name,
+      { __provider: AGENT_LOADER, format: STATE_FORMAT, ...Object.fromEntries(inputs), skip, status: undefined },
+      skip ? pulumi.mergeOptions(opts, { ignoreChanges: DESIRED }) : opts,
+    );
+
+    this.healthy = this.status.apply((status) => status?.healthy);
+    this.digests = this.status.apply((status) => status?.digests ?? {});
+    this.units = this.status.apply((status) => status?.units ?? {});
+    // The program can tell these, so a preview has them. Going through the URN makes their users wait for the agent.
+    this.version = this.urn.apply(() => prepared.apply(({ version }) => version as string | undefined));
+    this.directories = this.urn.apply(() => prepared.apply(({ directories }) => directories as AgentLayout));
+  }
+}

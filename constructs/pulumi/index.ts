@@ -1,0 +1,14 @@
+// The entry "agent-constructs/pulumi".
+export type { AgentLayout } from "../../core/host/layout";
+export type { VerifyCommand } from "../../provider/api";
+export type { SupervisorKind, UnitSettings } from "../../provider/supervisor/supervisor";
+export type { SshConnection, SshEndpoint } from "../../provider/transport/ssh/connection";
+export type { VaultOptions, VaultSource } from "../../provider/vault";
+export type { RegistryOptions } from "../../registry/options";
+export type { Resolvers } from "../resolvers";
+export { HostFleet } from "./fleet/host-fleet";
+export type { FleetAgent, FleetHost, HostFleetArgs } from "./fleet/host-fleet-args";
+export type { Rollout } from "./fleet/waves";
+export { HostAgent } from "./host-agent";
+export type { HostAgentArgs } from "./host-agent-args";
+export type { DeepInput } from "./inputs";
