@@ -7,7 +7,8 @@ import { credentialsOf } from "../../provider/pulumi/credentials";
 import type { Settings, Target } from "../../provider/pulumi/state";
 import { checkConnection } from "../../provider/transport/ssh/check-connection";
 import type { RegistryOptions } from "../../registry/options";
-import { AGENT_RULES, checkSettings, HOST_RULES } from "./check-settings";
+import { checkSettings } from "../check-settings";
+import { AGENT_RULES, HOST_RULES } from "./host-agent-rules";
 import { type Marks, splitMarks } from "./inputs";
 import { withPortablePaths } from "./portable-paths";
 

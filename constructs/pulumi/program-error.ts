@@ -6,5 +6,7 @@ import { AgentConstructsError } from "../../core/errors/base";
  * in the way that the SDK recognises across its copies. The error keeps its class and its code.
  */
 export function withoutStack(error: unknown): unknown {
-  return error instanceof AgentConstructsError ? Object.assign(error, new pulumi.RunError()) : error;
+  if (!(error instanceof AgentConstructsError)) return error;
+  // Once the program's synchronous part is over, the SDK prints `stack` whatever the error is.
+  return Object.assign(error, new pulumi.RunError(), { stack: error.message });
 }

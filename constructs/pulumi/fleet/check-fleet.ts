@@ -1,7 +1,8 @@
 import * as pulumi from "@pulumi/pulumi";
 import { Problems } from "../../../core/errors/problems";
 import { nearestName, quoted } from "../../../core/errors/wording";
-import { AGENT_RULES, checkSettings, DURATION, HOST_RULES, namesOnly, SOURCE_RULES, TEXTS } from "../check-settings";
+import { checkSettings, DURATION, namesOnly, TEXTS } from "../../check-settings";
+import { AGENT_RULES, HOST_RULES, SOURCE_RULES } from "../host-agent-rules";
 import type { FleetTypes, HostFleetArgs } from "./host-fleet-args";
 import { waveProblems } from "./waves";
 
