@@ -1,22 +1,23 @@
 # shellcheck shell=sh disable=SC2154 # Needs settings.sh and retries.sh.
 # Finds and ends a unit's processes where there is no cgroup to ask. A process is always known as
 # PID:START, with its start time, so one that reuses a pid is never taken for it.
+# These also run in a trap, where a bare return would give the status from before the trap.
 
 # inspect PID: sets identity, parent and session. Fails if the process has ended.
 inspect() {
-  { read -r fields <"/proc/$1/stat"; } 2>/dev/null || return
+  { read -r fields <"/proc/$1/stat"; } 2>/dev/null || return 1
   identity=${fields%% *}
   # shellcheck disable=SC2086 # What follows the command's name is plain words.
   set -- ${fields##*) }
-  [ $# -ge 20 ] || return
+  [ $# -ge 20 ] || return 1
   # A zombie with threads left still holds its files and ports.
-  [ "$1" != Z ] || [ "${18}" -gt 1 ] || return
+  [ "$1" != Z ] || [ "${18}" -gt 1 ] || return 1
   parent=$2 session=$4 identity=$identity:${20}
 }
 
 # is_alive PID:START
 is_alive() {
-  inspect "${1%:*}" && [ "$identity" = "$1" ]
+  [ -n "$1" ] && inspect "${1%:*}" && [ "$identity" = "$1" ]
 }
 
 # signal NAME PID:START...
@@ -35,7 +36,7 @@ await_end() {
   for process; do
     while is_alive "$process"; do
       read_clock
-      [ "$now_ms" -lt "$until_ms" ] || return
+      [ "$now_ms" -lt "$until_ms" ] || return 1
       sleep 0.05
     done
   done
@@ -95,7 +96,7 @@ end_members() {
   kill_at_ms=$((now_ms + 10000))
   while [ -n "$members" ]; do
     if ! await_end "$kill_at_ms" $members; then
-      [ "$now_ms" -lt $((kill_at_ms + 10000)) ] || return
+      [ "$now_ms" -lt $((kill_at_ms + 10000)) ] || return 1
       find_members ""
       signal KILL $members
       sleep 0.05

@@ -26,7 +26,8 @@ supervise() {
     setsid /bin/sh "$0" run &
     agent=$!
     if inspect "$agent"; then members=$identity; fi
-    echo "$members" >"$unit.agent"
+    # Whoever asked for the first start waits for this record.
+    echo "$members" >"$unit.agent" || [ "$retries" -gt 0 ] || shut_down
     wait "$agent"
     say "the process ended with status $?"
     end_members "$agent"

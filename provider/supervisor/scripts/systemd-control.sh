@@ -18,17 +18,22 @@ manager() {
   systemctl "--$scope" --no-ask-password --no-pager "$@"
 }
 
+# In an image build no systemd runs: units can be enabled, and there is nothing to ask, reload or stop.
+if_booted() {
+  [ "$scope" = user ] || [ -d /run/systemd/system ] || return 0
+  "$@"
+}
+
 facts() {
   echo "Uid=$(id -u)"
   command -v systemctl >/dev/null || return 0
   echo Installed=yes
-  [ "$scope" = user ] || [ -d /run/systemd/system ] || return 0
-  manager show --property=Version || true
+  if_booted manager show --property=Version || true
 }
 
 states() {
   [ $# -gt 0 ] || return 0
-  manager show --property=Id,LoadState,ActiveState,MainPID,DropInPaths "$@" || return
+  if_booted manager show --property=Id,LoadState,ActiveState,Job,MainPID,DropInPaths "$@" || return
   for name; do
     printf '\nId=%s\n' "$name"
     # The manager's own answer is only as new as its last reload.
@@ -46,7 +51,7 @@ logs() {
     lines=$(journalctl --quiet --no-pager --all --output=cat --lines="$2" "SYSLOG_IDENTIFIER=${1%.service}" "_UID=$(id -u)")
   fi
   # With no output at all, why systemd could not start it is the next best thing. Its status would show the arguments.
-  [ -n "$lines" ] || lines=$(manager show --property=Result,ExecMainStatus "$1" | while read -r line; do
+  [ -n "$lines" ] || lines=$(if_booted manager show --property=Result,ExecMainStatus "$1" | while read -r line; do
     case $line in Result=success | ExecMainStatus=0) ;; *) echo "systemd: $line" ;; esac
   done)
   [ -z "$lines" ] || printf '%s\n' "$lines"
@@ -56,19 +61,21 @@ enable_units() {
   if command -v restorecon >/dev/null; then
     for name; do restorecon "$unit_directory/${name%.service}".* "$data_directory/${name%.service}".* || true; done
   fi
-  manager --quiet --no-reload reenable "$@" && manager daemon-reload
+  manager --quiet --no-reload reenable "$@" && if_booted manager daemon-reload
 }
 
 reset_retries() {
   for name; do rm -f "$runtime/${name%.service}/record"; done
 }
 
+stop_with_timers() {
+  for name; do set -- "$@" "${name%.service}.trim.timer"; done
+  # Status 5 is for a unit that is not installed.
+  if_booted manager stop "$@" || [ $? = 5 ]
+}
+
 stop() {
-  for name; do
-    # Status 5 is for a unit that is not installed.
-    manager stop "$name" "${name%.service}.trim.timer" || [ $? = 5 ] || return
-  done
-  reset_retries "$@"
+  stop_with_timers "$@" && reset_retries "$@"
 }
 
 # systemctl disable refuses a unit whose file someone has deleted, and would leave its links.
@@ -83,8 +90,8 @@ forget() {
     rm -rf "${runtime:?}/${name%.service}"
     rm -f "$state_directory/${name%.service}.log" "$state_directory/${name%.service}.log.1"
   done
-  manager reset-failed "$@" 2>/dev/null
-  manager daemon-reload
+  if_booted manager reset-failed "$@" 2>/dev/null
+  if_booted manager daemon-reload
 }
 
 case $action in

@@ -85,8 +85,9 @@ function obstacleIn(scope: Scope, facts: Properties, errors: string): string | u
 }
 
 function stateOf(properties: Properties): UnitState["state"] {
-  const active = properties.get("ActiveState");
-  if (active === "inactive") return "stopped";
+  const active = properties.get("ActiveState") ?? "inactive";
+  // A unit is also inactive while its start is queued, as it is for a moment in every retry.
+  if (active === "inactive") return properties.get("Job") ? "waiting" : "stopped";
   if (properties.get("Phase") === "failed") return "failed";
   // systemd also says "failed" of a unit that it had to kill when asked to stop it.
   if (active === "failed") return "stopped";

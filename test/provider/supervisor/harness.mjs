@@ -44,7 +44,7 @@ export function linuxRig(kind, manager = () => ({})) {
   const ask = async (query) => query.parse(await target.run(query));
 
   /** Installs and starts one executable, until the test ends. */
-  async function install(t, executable, { fileLogging, settings = {}, root = scratch(), prepare } = {}) {
+  async function install(t, executable, { fileLogging, settings = {}, root = scratch() } = {}) {
     const stateDirectory = join(root, "state");
     const context = { root, agentId: "probe", stateDirectory, configHome: manager().configHome };
     const supervisor = createSupervisor(kind, context);
@@ -76,7 +76,6 @@ export function linuxRig(kind, manager = () => ({})) {
       mkdirSync(dirname(path), { recursive: true });
       writeFileSync(path, text, { mode });
     }
-    await prepare?.(unit);
     await act("enable")();
     await unit.restart();
     return unit;

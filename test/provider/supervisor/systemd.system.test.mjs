@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readdirSync, rmSync } from "node:fs";
 import { after, before, describe, test } from "node:test";
 import { createSupervisor } from "#lib/provider/supervisor/index";
-import { run } from "../../rigs/processes.mjs";
+import { run, waitFor } from "../../rigs/processes.mjs";
 import { needs } from "../../rigs/requirements.mjs";
 import { scratch, writeFiles } from "../../rigs/scratch.mjs";
 import { requireSystemd, startUserSystemd } from "../../rigs/systemd.mjs";
@@ -24,7 +24,7 @@ describe("the systemd-user supervisor", { ...needs(requireSystemd), concurrency:
   const rig = {
     ...linuxRig("systemd-user", () => systemd),
     async hastenTrim(unit) {
-      assert.equal(await show(timerOf(unit), "SubState"), "waiting");
+      await waitFor("the timer", async () => (await show(timerOf(unit), "SubState")) === "waiting");
       await systemd.systemctl("start", await show(timerOf(unit), "Unit"));
     },
   };
@@ -49,15 +49,25 @@ describe("the systemd-user supervisor", { ...needs(requireSystemd), concurrency:
     await unit.reaches("running", 0);
     await systemd.systemctl("stop", unit.name);
     assert.equal((await unit.state()).state, "stopped");
-    assert.equal(await show(timerOf(unit), "ActiveState"), "inactive");
+    await waitFor("the timer to stop", async () => (await show(timerOf(unit), "ActiveState")) === "inactive");
   });
 
   test("a unit that gave up is failed for systemd too, and an operator can start it again", async (t) => {
     const unit = await rig.install(t, shell("echo ran", { restart: { delayMs: 0, maxRetries: 1 } }));
     await unit.reaches("failed");
-    while ((await show(unit.name, "ActiveState")) !== "failed") assert.equal((await unit.state()).state, "failed");
+    await waitFor("systemd to agree", async () => (await show(unit.name, "ActiveState")) === "failed");
     await systemd.systemctl("start", unit.name);
     await unit.says(/(ran.*){4}giving up/s);
+  });
+
+  test("a unit whose start is queued behind another is waiting, not stopped", async (t) => {
+    writeFiles(systemd.unitDirectory, { "slow.service": "[Service]\nType=oneshot\nExecStart=/bin/sleep 3600\n" });
+    const unit = await rig.install(t, IDLE, { settings: { After: "slow.service" } });
+    await unit.stop();
+    await systemd.systemctl("start", "--no-block", "slow.service", unit.name);
+    assert.equal((await unit.state()).state, "waiting");
+    await systemd.systemctl("stop", "slow.service");
+    await unit.reaches("running", 0);
   });
 
   test("sees a disabled unit and a drop-in", async (t) => {
