@@ -13,10 +13,12 @@ import {
 /** The first word of the flags that say how to reach one registry. `mirror` has two registries. */
 type Side = "registry" | "to";
 
-const GROUP = "Registry options:";
-
 function add(command: Command, ...options: Option[]): void {
-  for (const option of options) command.addOption(option.helpGroup(GROUP));
+  for (const option of options) {
+    command.addOption(
+      option.helpGroup(option.long?.startsWith("--to-") ? "Destination options:" : "Registry options:"),
+    );
+  }
 }
 
 export const repeated = (value: string, earlier: string[] = []) => [...earlier, value];

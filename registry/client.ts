@@ -1,7 +1,6 @@
 import { RegistryError } from "../core/errors/registry-error";
 import type { Reporter } from "../core/reporter";
 import type { Manifest } from "./oci/manifest";
-import { formatPackage, type PackageName } from "./oci/reference";
 import type { PublicKey, RegistryOptions } from "./options";
 import { Layout } from "./stores/layout";
 import { openSource } from "./stores/open";
@@ -19,14 +18,14 @@ export interface Trusted {
 /** One registry or layout folder, with the policy on signatures. */
 export class Client {
   readonly source: Source;
-  readonly #keyring: Keyring;
+  readonly keyring: Keyring;
 
   constructor(
     readonly options: RegistryOptions,
     readonly reporter: Reporter,
   ) {
     this.source = openSource(options, reporter);
-    this.#keyring = new Keyring(this.source, options, reporter);
+    this.keyring = new Keyring(this.source, options, reporter);
   }
 
   get isFolder(): boolean {
@@ -52,7 +51,7 @@ export class Client {
   async resolve(repository: string, reference: string, claim: KeyClaim, name: string): Promise<Trusted> {
     const manifest = await requireManifest(this.source, repository, reference);
     if (this.options.verifySignatures === false) return { manifest };
-    const trusted = await this.#keyring.keysFor(repository, claim);
+    const trusted = await this.keyring.keysFor(repository, claim);
     if (trusted) {
       await verifySignature(this.source, { name, repository, digest: manifest.descriptor.digest }, trusted);
     } else if (this.options.requireSignatures) {
@@ -61,10 +60,9 @@ export class Client {
     return { manifest, keys: trusted?.keys };
   }
 
-  warnUnverified(name: PackageName): void {
-    const label = formatPackage(name);
+  warnUnverified(name: string): void {
     const why = this.options.verifySignatures === false ? "checks are switched off" : noKey("it");
-    this.reporter.warn(`The signature of ${label} is not checked: ${why}`);
+    this.reporter.warn(`The signature of ${name} is not checked: ${why}`);
   }
 }
 

@@ -16,8 +16,3 @@ export function isObject(value: unknown): value is Record<string, unknown> {
 export const fieldsOf = (value: unknown): Record<string, unknown> => (isObject(value) ? value : {});
 export const itemsOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 export const textOf = (value: unknown): string | undefined => (typeof value === "string" ? value : undefined);
-
-/** Others' text, made safe for one line of a terminal. */
-export function quoted(text: unknown): string {
-  return JSON.stringify(String(text).slice(0, 300)).replace(/\p{Cc}/gu, "?");
-}

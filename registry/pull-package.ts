@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
 import { RegistryError } from "../core/errors/registry-error";
+import { quoted } from "../core/errors/wording";
+import { own } from "../core/records";
 import type { Reporter } from "../core/reporter";
 import { type ArchiveFormat, readArchive } from "./archive/read";
 import { Client } from "./client";
-import { quoted } from "./json";
 import { type Manifest, soleLayer } from "./oci/manifest";
 import { MediaType } from "./oci/media-types";
 import { formatPackage, type PackageName, parseVersion } from "./oci/reference";
@@ -39,12 +40,12 @@ export async function pullPackage(
   const key = JSON.stringify([client.source.name, request.repository, reference, request.platform, policy]);
   const shared = await (client.isFolder ? pulls.together(key, pull) : pulls.once(key, pull));
   const { digest, signed, file, format } = existsSync(shared.file) ? shared : await pull();
-  if (!signed) client.warnUnverified(request);
+  if (!signed) client.warnUnverified(formatPackage(request));
   return { digest, signed, entries: () => readArchive(file, format, request.platform.os, formatPackage(request)) };
 }
 
 export function keyClaim({ publicKeyUrl: url }: PackageName, pins: PackagePins | undefined): KeyClaim {
-  return { url, pinned: url && pins && Object.hasOwn(pins.packageKeys, url) ? pins.packageKeys[url] : undefined };
+  return { url, pinned: url && pins ? own(pins.packageKeys, url) : undefined };
 }
 
 async function download(

@@ -3,13 +3,21 @@ import { readCredential } from "../../core/credential";
 import { parsePackage } from "../../registry/oci/reference";
 import type { PublishOptions } from "../../registry/publish/artifact";
 import type { Build } from "../../registry/publish/package";
+import type { Destination } from "../../registry/stores/store";
 import { addExamples } from "../help";
 import { stderrReporter } from "../output";
 import { printPublished } from "../published";
-import { accessOptions, addAccessOptions, credentialOf, credentialOptions } from "../registry-options";
+import {
+  accessOptions,
+  addAccessOptions,
+  addTypesRepositoryOption,
+  credentialOf,
+  credentialOptions,
+} from "../registry-options";
 
 interface Flags {
-  readonly package: string;
+  readonly package?: string;
+  readonly typesRepository?: string;
   readonly publicKeyOut?: string;
   readonly force?: boolean;
   readonly format: string;
@@ -24,13 +32,14 @@ export function define(command: Command): void {
     )
     .argument("<paths...>", "definition files and folders; with --package, [OS/ARCH=]PATH of a folder, tar.gz or zip")
     .requiredOption("--registry <location>", "HOST[:PORT][/PREFIX], or an OCI layout folder")
-    .requiredOption("--package <repository:tag>", "publish the paths as this package");
+    .option("--package <repository:tag>", "publish the paths as this package");
   for (const option of credentialOptions("signing-key", "an Ed25519 private key (PEM)")) command.addOption(option);
   command
     .option("--public-key-out <file>", "add the signing key's public half to this JWKS file")
     .option("--force", "move a tag that points to other content")
     .action(push);
   addAccessOptions(command, "registry");
+  addTypesRepositoryOption(command);
   addExamples(
     command,
     "push ./agent-types --registry registry.example.com --signing-key-file signing.pem",
@@ -41,11 +50,32 @@ export function define(command: Command): void {
 
 async function push(paths: string[], flags: Flags, command: Command): Promise<void> {
   const { openDestination }: typeof import("../../registry/stores/open") = require("../../registry/stores/open");
-  const { publishPackage }: typeof import("../../registry/publish/package") = require("../../registry/publish/package");
   const to = openDestination(accessOptions(command, "registry"), stderrReporter);
-  const builds = paths.map((path) => parseBuild(path, command));
-  const options = { force: flags.force, signingKey: await signingKey(flags, command) };
-  printPublished(to.name, await publishPackage(to, parsePackage(flags.package), builds, options), flags.format);
+  const options = { force: flags.force, signingKey: signingKeyOf(flags, command) };
+  const published = await (flags.package === undefined
+    ? pushTypes(to, paths, flags.typesRepository, options)
+    : pushPackage(
+        to,
+        flags.package,
+        paths.map((path) => parseBuild(path, command)),
+        options,
+      ));
+  if (flags.publicKeyOut && options.signingKey) {
+    const { addToKeySet }: typeof import("../../registry/publish/key-set") = require("../../registry/publish/key-set");
+    await addToKeySet(flags.publicKeyOut, options.signingKey);
+  }
+  printPublished(to.name, published, flags.format);
+}
+
+function pushTypes(to: Destination, paths: string[], repository: string | undefined, options: PublishOptions) {
+  const { loadDefinitionFiles }: typeof import("../../core/definition-files") = require("../../core/definition-files");
+  const { publishTypes }: typeof import("../../registry/publish/types") = require("../../registry/publish/types");
+  return publishTypes(to, repository, loadDefinitionFiles(paths, stderrReporter), options);
+}
+
+function pushPackage(to: Destination, name: string, builds: Build[], options: PublishOptions) {
+  const { publishPackage }: typeof import("../../registry/publish/package") = require("../../registry/publish/package");
+  return publishPackage(to, parsePackage(name), builds, options);
 }
 
 function parseBuild(argument: string, command: Command): Build {
@@ -58,12 +88,9 @@ function parseBuild(argument: string, command: Command): Build {
   return { path, platform: { os, architecture } };
 }
 
-async function signingKey({ publicKeyOut }: Flags, command: Command): Promise<PublishOptions["signingKey"]> {
+function signingKeyOf({ publicKeyOut }: Flags, command: Command): PublishOptions["signingKey"] {
   const credential = credentialOf(command, "signingKey");
   if (!credential) return publicKeyOut ? command.error("error: --public-key-out needs a signing key") : undefined;
   const { parseSigningKey }: typeof import("../../registry/trust/keys") = require("../../registry/trust/keys");
-  const { addToKeySet }: typeof import("../../registry/publish/key-set") = require("../../registry/publish/key-set");
-  const key = parseSigningKey(readCredential(credential, "The signing key"), "The signing key");
-  if (publicKeyOut) await addToKeySet(publicKeyOut, key);
-  return key;
+  return parseSigningKey(readCredential(credential, "The signing key"), "The signing key");
 }

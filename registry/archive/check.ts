@@ -1,6 +1,6 @@
 import { RegistryError } from "../../core/errors/registry-error";
+import { quoted } from "../../core/errors/wording";
 import type { OperatingSystem } from "../../core/host/plan";
-import { quoted } from "../json";
 import type { PackageEntry } from "../package-source";
 import { identityOf, partsOf, pathProblem } from "./names";
 

@@ -1,7 +1,7 @@
 import { AgentConstructsError } from "../../core/errors/base";
 import { RegistryError } from "../../core/errors/registry-error";
+import { quoted } from "../../core/errors/wording";
 import type { OperatingSystem } from "../../core/host/plan";
-import { quoted } from "../json";
 import type { PackageEntry } from "../package-source";
 import { storageError } from "../stores/files";
 import { checkEntries, type RawEntry } from "./check";

@@ -1,10 +1,11 @@
 // The lock file is a stored format. It names no registry, so that one file serves every mirror.
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { RegistryError } from "../../core/errors/registry-error";
-import { isObject, parseJson, quoted } from "../json";
+import { quoted } from "../../core/errors/wording";
+import { readTextFile } from "../../core/yaml/text-file";
+import { isObject, parseJson } from "../json";
 import { isDigest } from "../oci/reference";
 import { DEFAULT_LOCK_FILE, type PublicKey, type RegistryOptions } from "../options";
-import { storageError } from "../stores/files";
 import { isPublicKey } from "../trust/keys";
 
 const FORMAT_VERSION = 1;
@@ -70,7 +71,7 @@ export function formatLock(lock: Lock): string {
 }
 
 function readDocument(file: string): Record<string, unknown> {
-  const text = readText(file);
+  const text = readTextFile(file);
   const document = parseJson(text);
   if (!isObject(document))
     throw invalid(file, /^<{7} /m.test(text) ? "it has a merge conflict" : "it is not a JSON object");
@@ -83,15 +84,6 @@ function readDocument(file: string): Record<string, unknown> {
   const unknown = Object.keys(document).find((key) => key !== "formatVersion" && !Object.hasOwn(SECTIONS, key));
   if (unknown !== undefined) throw invalid(file, `it has the unknown section ${quoted(unknown)}`);
   return document;
-}
-
-function readText(file: string): string {
-  try {
-    const bytes = readFileSync(file);
-    return bytes.toString(bytes[0] === 0xff ? "utf16le" : "utf8");
-  } catch (error) {
-    throw storageError(error, `read ${file}`);
-  }
 }
 
 function invalid(file: string | undefined, why: string): RegistryError {

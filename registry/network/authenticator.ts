@@ -1,5 +1,6 @@
 import { readCredential } from "../../core/credential";
 import { RegistryError } from "../../core/errors/registry-error";
+import { maskSecrets } from "../../core/mask";
 import type { Reporter } from "../../core/reporter";
 import { fieldsOf, parseJson, textOf } from "../json";
 import type { RegistryLocation } from "../oci/location";
@@ -47,7 +48,7 @@ export class Authenticator {
 
   /** For text from the server, which may echo what it was sent. */
   mask(text: string): string {
-    return [...this.#secrets].reduce((masked, secret) => masked.replaceAll(secret, "***"), text);
+    return maskSecrets(text, this.#secrets);
   }
 
   async #grant(refusal: Answer, scope: string): Promise<string | undefined> {
@@ -95,8 +96,7 @@ export class Authenticator {
     if (!login || "identityToken" in login) return undefined;
     if ("token" in login) return this.#bearer(login.token);
     const encoded = Buffer.from(`${login.username}:${login.password}`).toString("base64");
-    this.#secrets.add(encoded);
-    if (login.password) this.#secrets.add(login.password);
+    this.#secrets.add(encoded).add(login.password);
     return `Basic ${encoded}`;
   }
 

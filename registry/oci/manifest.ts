@@ -1,5 +1,6 @@
 import { RegistryError } from "../../core/errors/registry-error";
-import { fieldsOf, itemsOf, parseJson, quoted, textOf } from "../json";
+import { quoted } from "../../core/errors/wording";
+import { fieldsOf, itemsOf, parseJson, textOf } from "../json";
 import { checkDigest, type Descriptor, describe, digestOf } from "./content";
 import { MediaType } from "./media-types";
 import { isDigest } from "./reference";

@@ -1,5 +1,5 @@
 import { RegistryError } from "../../core/errors/registry-error";
-import { quoted } from "../json";
+import { quoted } from "../../core/errors/wording";
 
 const COMPONENT = /^[a-z0-9]+(?:(?:\.|__?|-+)[a-z0-9]+)*$/;
 const TAG = /^\w[\w.-]{0,127}$/;

@@ -15,8 +15,7 @@ export interface Artifact {
 
 export interface Tagged {
   readonly repository: string;
-  /** Absent for what is known by its digest alone. */
-  readonly tag?: string;
+  readonly tag: string;
   readonly artifact: Artifact;
   /** Layers to add to those of its signature's manifest. */
   readonly signatures: readonly Blob[];
@@ -25,7 +24,7 @@ export interface Tagged {
 /** What `push` and `mirror` report. */
 export interface Published {
   readonly repository: string;
-  readonly tag?: string;
+  readonly tag: string;
   readonly digest: string;
   readonly signed: boolean;
 }
@@ -60,7 +59,7 @@ export async function publish(to: Destination, all: readonly Tagged[], force = f
     const { digest } = artifact.manifest.descriptor;
     await upload(to, repository, artifact);
     await addSignatures(to, repository, digest, signatures);
-    if (tag !== undefined) await to.putManifest(repository, artifact.manifest, tag);
+    await to.putManifest(repository, artifact.manifest, tag);
     published.push({ repository, tag, digest, signed: signatures.length > 0 });
   }
   return published;
@@ -73,7 +72,7 @@ export async function upload(to: Destination, repository: string, artifact: Arti
 }
 
 async function refuseMove(to: Destination, { repository, tag, artifact }: Tagged): Promise<void> {
-  const present = tag !== undefined && (await to.manifest(repository, tag))?.descriptor.digest;
+  const present = (await to.manifest(repository, tag))?.descriptor.digest;
   if (!present || present === artifact.manifest.descriptor.digest) return;
   const advice = "Give it a new version, or move the tag with --force.";
   throw new RegistryError("tag-exists", `${to.name} has other content at ${repository}:${tag} (${present}). ${advice}`);

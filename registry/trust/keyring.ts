@@ -1,7 +1,8 @@
 import { readCredential } from "../../core/credential";
 import { RegistryError } from "../../core/errors/registry-error";
+import { quoted } from "../../core/errors/wording";
 import type { Reporter } from "../../core/reporter";
-import { quoted } from "../json";
+import { readTextFile } from "../../core/yaml/text-file";
 import { printable, Web } from "../network/web";
 import { sha256 } from "../oci/content";
 import type { PublicKey, RegistryOptions } from "../options";
@@ -74,7 +75,8 @@ export class Keyring {
 
 export function givenKeys({ publicKeys = [] }: RegistryOptions): PublicKey[] {
   return publicKeys.flatMap((key, index) => {
+    if (typeof key === "object" && "file" in key) return parsePublicKeys(readTextFile(key.file), key.file);
     const setting = `registry.publicKeys[${index}]`;
-    return parsePublicKeys(readCredential(key, setting), typeof key === "object" && "file" in key ? key.file : setting);
+    return parsePublicKeys(readCredential(key, setting), setting);
   });
 }

@@ -1,7 +1,8 @@
 // cosign's "simple signing", with Ed25519 and no transparency log.
 import { createPublicKey, type KeyObject, sign, verify } from "node:crypto";
 import { RegistryError } from "../../core/errors/registry-error";
-import { fieldsOf, parseJson, quoted, textOf } from "../json";
+import { quoted } from "../../core/errors/wording";
+import { fieldsOf, parseJson, textOf } from "../json";
 import { type Descriptor, describe } from "../oci/content";
 import { MediaType } from "../oci/media-types";
 import type { PublicKey } from "../options";
@@ -46,7 +47,7 @@ export async function verifySignature(source: Source, subject: Subject, trusted:
       if (signed === digest) return;
       failure = new RegistryError(
         "signature-invalid",
-        `${name} is ${digest}, but its signature is for ${quoted(signed)}`,
+        `${name} is ${digest}, but its signature is for ${quoted(String(signed))}`,
       );
     } catch (error) {
       // A later layer may still be good.

@@ -109,7 +109,7 @@ test("a server that echoes the credentials does not get them into our error", as
       reply(response, 401, { errors: [{ message: `${headers.authorization} ${login.password}\x1b[2J` }] }),
   });
   const error = await pull({ ...registry.options, ...login }).catch((caught) => caught);
-  assert.match(error.message, /Basic \*\*\* \*\*\*/);
+  assert.match(error.message, /Basic \[secret\] \[secret\]/);
   for (const leak of [ENCODED, login.password, "\x1b"]) assert.ok(!inspect(error).includes(leak));
 });
 

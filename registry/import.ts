@@ -1,0 +1,64 @@
+// The registry's part of `import`: types by id, and the lock file that pins them.
+import type { AgentType } from "../core/agent-type";
+import type { Reporter } from "../core/reporter";
+import { Client } from "./client";
+import { formatLock, type Lock, lockFileOf, readLock } from "./lock/lock-file";
+import { LockedClient, type LockPolicy } from "./lock/locked-client";
+import { saveLock } from "./lock/save";
+import { type PackageName, parsePackage } from "./oci/reference";
+import type { TypeRegistryOptions } from "./options";
+import { fetchTypes } from "./types/fetch";
+import { type DeclaredPackage, declaredPackages, defaultPackages, withKeyUrls } from "./types/packages";
+import type { TypeRequest } from "./types/request";
+
+export interface ImportOptions extends TypeRegistryOptions, LockPolicy {
+  /** Pin the default version of each package that the types name. */
+  readonly pinPackages?: boolean;
+  /** Packages to pin, in place of their repository's default version. */
+  readonly packages?: readonly PackageName[];
+}
+
+export interface Imported {
+  /** The registry's types. None has the id and platform of a local one. */
+  readonly types: readonly AgentType[];
+  /** Present if the lock file lacks something. Nothing has been written yet. */
+  readonly lockChange?: { readonly file: string; save(): Promise<void> };
+}
+
+export async function importTypes(
+  requests: readonly TypeRequest[],
+  local: readonly AgentType[],
+  options: ImportOptions,
+  reporter: Reporter,
+): Promise<Imported> {
+  const file = lockFileOf(options);
+  const [before, lock] = [readLock(file), readLock(file)];
+  const locked = new LockedClient(new Client(options, reporter), lock, options);
+  const types = (await fetchTypes(locked, requests, local, options)).map(({ type }) => type);
+  if (options.update || options.pinKeys || options.pinPackages || options.packages) {
+    await pinPackages(locked, [...local, ...types].flatMap(declaredPackages), options, reporter);
+  }
+  if (file === undefined || formatLock(lock) === formatLock(before)) return { types };
+  return { types, lockChange: { file, save: () => saveLock(file, before, lock) } };
+}
+
+async function pinPackages(
+  locked: LockedClient,
+  declared: readonly DeclaredPackage[],
+  { packages = [], pinPackages, update }: ImportOptions,
+  reporter: Reporter,
+): Promise<void> {
+  for (const { repository, publicKeyUrl: url } of declared) {
+    if (repository && url) await locked.pinKeys("packageKeys", url, repository, url);
+  }
+  const defaults = pinPackages ? defaultPackages(declared, packages, reporter) : [];
+  const renewed = update ? pinnedAmong(declared, locked.lock) : [];
+  const names = [...packages, ...defaults, ...renewed].flatMap((name) => withKeyUrls(name, declared));
+  for (const name of new Map(names.map((name) => [JSON.stringify(name), name])).values()) await locked.package(name);
+}
+
+function pinnedAmong(declared: readonly DeclaredPackage[], lock: Lock): PackageName[] {
+  return Object.keys(lock.packages)
+    .map(parsePackage)
+    .filter((name) => declared.some(({ repository }) => repository === name.repository));
+}

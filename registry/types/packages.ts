@@ -1,0 +1,61 @@
+import type { AgentType } from "../../core/agent-type";
+import type { Variable, VariableGroup } from "../../core/definition/variables";
+import { outsideReferences, renderHost } from "../../core/render";
+import type { Reporter } from "../../core/reporter";
+import { UNKNOWN } from "../../core/values/markers";
+import { formatPackage, type PackageName } from "../oci/reference";
+
+/** What a definition says of a package before any value is given. What depends on a required value is absent. */
+export type DeclaredPackage = Partial<PackageName> & { readonly typeId: string; readonly packageId: string };
+
+export function declaredPackages(type: AgentType): DeclaredPackage[] {
+  if (type.platform === "kubernetes") return [];
+  const references = Object.fromEntries(outsideReferences(type, {}).map((name) => [name, UNKNOWN] as const));
+  const values = unknownWhereRequired(type.variables);
+  const { plan, unknownPaths } = renderHost(type, { agentId: UNKNOWN, values, env: UNKNOWN, references });
+  return Object.entries(plan.packages).map(([packageId, planned]) => {
+    const known = (field: keyof PackageName) =>
+      unknownPaths.some((path) => path.every((step, i) => step === ["packages", packageId, field][i]))
+        ? undefined
+        : planned[field];
+    const fields = { repository: known("repository"), version: known("version"), publicKeyUrl: known("publicKeyUrl") };
+    return { typeId: type.id, packageId, ...fields };
+  });
+}
+
+/** Gives a package the key URL of each definition that names its repository, so that it is checked as a host would. */
+export function withKeyUrls(name: PackageName, declared: readonly DeclaredPackage[]): PackageName[] {
+  const urls = declared.flatMap(
+    ({ repository, publicKeyUrl }) => (repository === name.repository && publicKeyUrl) || [],
+  );
+  return urls.length > 0 ? [...new Set(urls)].map((publicKeyUrl) => ({ ...name, publicKeyUrl })) : [name];
+}
+
+/** The default version of each package whose repository is not among `named`. Warns of those that have none. */
+export function defaultPackages(
+  declared: readonly DeclaredPackage[],
+  named: readonly PackageName[],
+  reporter: Reporter,
+): PackageName[] {
+  const found = new Map<string, PackageName>();
+  const warnings = new Set<string>();
+  for (const { typeId, packageId, repository, version } of declared) {
+    if (named.some((name) => name.repository === repository)) continue;
+    if (repository && version) {
+      found.set(formatPackage({ repository, version }), { repository, version });
+    } else {
+      const flag = `--package ${repository ?? "REPOSITORY"}:${version ?? "VERSION"}`;
+      warnings.add(`The package ${packageId} of ${typeId} depends on your values, and is left out. Name it: ${flag}`);
+    }
+  }
+  for (const warning of warnings) reporter.warn(warning);
+  return [...found.values()];
+}
+
+function unknownWhereRequired(members: readonly (Variable | VariableGroup)[]): object {
+  return Object.fromEntries(
+    members
+      .filter((member) => member.kind === "group" || member.required)
+      .map((member) => [member.name, member.kind === "group" ? unknownWhereRequired(member.members) : UNKNOWN]),
+  );
+}
