@@ -58,7 +58,7 @@ export type Owner =
   | { readonly kind: "command-line" }
   | {
       readonly kind: "stack";
-      /** `organisation/project/stack`. An apply takes over any entry of the same stack, whatever its token. */
+      /** `organisation/project/stack`. An apply takes over any entry with the same stack or the same token. */
       readonly stack: string;
       /** Minted when the resource is created. With another token than the ledger's, the sub-agent counts as gone. */
       readonly token: string;
@@ -81,6 +81,8 @@ export interface ApplyOptions extends Authority {
   readonly rollback?: boolean | undefined;
   /** How long to wait for health. @default - from the type's `health` section */
   readonly healthTimeoutMs?: number | undefined;
+  /** How long health must hold after a change, before the change counts. @default 0 */
+  readonly soakMs?: number | undefined;
 }
 
 /** A way in which the host differs from what was applied. It never holds the host's text. */
@@ -171,4 +173,11 @@ export type ApplyOutcome =
 /** What every error from `applyAgent` has, whatever its class. */
 export interface ApplyFailure extends Error {
   readonly outcome: ApplyOutcome;
+}
+
+export interface UnitLog {
+  readonly name: string;
+  readonly executableId: string;
+  /** With secrets masked. */
+  readonly text: string;
 }

@@ -1,0 +1,36 @@
+// Runs the user's own programs on the host.
+import { HostError } from "../../core/errors/host-error";
+import type { Command, PackagePlan } from "../../core/host/plan";
+import type { VerifyCommand } from "../api";
+import type { Site } from "./site";
+
+const TIME_LIMIT_SECONDS = 300;
+
+export async function runHook(site: Site, name: string, { directory, hook }: PackagePlan<string>): Promise<void> {
+  if (!hook) return;
+  site.host.reporter.progress(`running the hook of package ${name}`);
+  const command = { ...hook, env: { ...hook.env, PACKAGE_DIR: directory } };
+  const failure = await run(site, command, directory, TIME_LIMIT_SECONDS);
+  if (failure) throw new HostError("hook-failed", `${site.name}: the hook of package ${name} ${failure}`);
+}
+
+export async function runVerify(site: Site, verify: VerifyCommand): Promise<void> {
+  const { path, args = [], env = {}, timeoutSeconds = TIME_LIMIT_SECONDS } = verify;
+  site.host.reporter.progress("running verify");
+  const failure = await run(site, { path, args, env }, site.places.layout.own, timeoutSeconds);
+  if (failure) throw new HostError("verify-failed", `${site.name}: verify ${failure}`);
+}
+
+/** Says how the command failed, if it did. */
+async function run(site: Site, command: Command<string>, directory: string, seconds: number) {
+  const { target, places } = site;
+  await target.change([{ op: "directories", paths: [places.work] }]);
+  const { status, output } = await target.execute({ command, directory, timeoutMs: seconds * 1000, scratch: places.work });
+  if (status === 0) return undefined;
+  const how = status === "timeout" ? `did not end within ${seconds} s` : `exited with status ${status}`;
+  return output.trim() ? `(${command.path}) ${how}:\n${indented(site.mask(output))}` : `(${command.path}) ${how}`;
+}
+
+export function indented(text: string): string {
+  return text.trimEnd().replace(/^/gm, "  ");
+}

@@ -1,0 +1,92 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { HostError } from "../../core/errors/host-error";
+import type { HostHealth } from "../../core/host/plan";
+import type { ApplyOptions, UnitLog } from "../api";
+import { sha256 } from "../digest";
+import { checkHealth, type HealthProbes, type HealthReport, waitForHealth } from "../health";
+import { type Installation, unitKey, unitsOf } from "../ledger/ledger";
+import { indented } from "./commands";
+import { observeUnits, type UnitStates } from "./observe";
+import type { Site } from "./site";
+
+const LOG_LINES_IN_ERRORS = 20;
+const SOAK_POLL_MS = 1_000;
+
+/** Health, and the units' states that it was judged by. */
+export interface Vitals {
+  readonly units: UnitStates;
+  readonly health: HealthReport | undefined;
+}
+
+/** Judges one installation's health. */
+export class Monitor {
+  private units: UnitStates = new Map();
+
+  constructor(
+    private readonly site: Site,
+    private readonly installation: Installation,
+    private readonly checks: HostHealth<string>,
+  ) {}
+
+  /** With the checks that the host holds. If their file is damaged, which shows as drift, only processes are judged. */
+  static async ofInstalled(site: Site, installation: Installation): Promise<Monitor> {
+    const { places, target } = site;
+    const text = await target.read(places.health).catch(() => undefined);
+    const intact = text !== undefined && sha256(text) === installation.entries[places.health]?.digest;
+    const processes = { intervalMs: 0, initialDelayMs: 0, timeoutMs: 0, checks: [] };
+    return new Monitor(site, installation, intact ? JSON.parse(text) : processes);
+  }
+
+  /** One look. `known` saves asking for the units' states again. */
+  async check(known?: Promise<UnitStates>): Promise<Vitals> {
+    const health = await checkHealth(this.checks, this.probes(known));
+    return { health, units: this.units };
+  }
+
+  /** Returns at the first steady success that then lasts for the soak. Else it throws, with the agent's last words. */
+  async require({ healthTimeoutMs, soakMs = 0 }: Pick<ApplyOptions, "healthTimeoutMs" | "soakMs">): Promise<Vitals> {
+    const { site } = this;
+    if (this.installation.units.length + this.checks.checks.length > 0) site.host.reporter.progress("waiting for health");
+    let health = await waitForHealth(this.checks, this.probes(), { timeoutMs: healthTimeoutMs });
+    const verdict = health.healthy ? "did not stay healthy" : "is not healthy";
+    if (health.healthy && soakMs > 0) site.host.reporter.progress(`watching it for ${soakMs / 1000} s`);
+    for (const end = performance.now() + soakMs; health.healthy && performance.now() < end; ) {
+      await sleep(Math.min(SOAK_POLL_MS, end - performance.now()));
+      health = await checkHealth(this.checks, this.probes());
+    }
+    if (health.healthy) return { health, units: this.units };
+
+    const logs = await readLogs(site, this.installation, LOG_LINES_IN_ERRORS);
+    const lastWords = logs.filter(({ text }) => text.trim()).map(({ executableId, text }) => `Last lines of ${executableId}:\n${indented(text)}`);
+    const failures = indented(site.mask(health.failures.join("\n")));
+    throw new HostError("unhealthy", [`${site.name} ${verdict}:`, failures, ...lastWords].join("\n"));
+  }
+
+  private probes(known?: Promise<UnitStates>): HealthProbes {
+    const { site, installation } = this;
+    return {
+      unitStates: async () => {
+        const units = await (known ?? observeUnits(site, [installation]));
+        this.units = units;
+        return Object.fromEntries(
+          unitsOf([installation]).flatMap((unit) => {
+            const state = units.get(unitKey(unit));
+            return state ? [[unit.name, state]] : [];
+          }),
+        );
+      },
+      readFile: (path) =>
+        site.target.read(path).catch((error) => {
+          if (error instanceof HostError) return undefined;
+          throw error;
+        }),
+      dial: (host, port) => site.host.transport.dial(host, port),
+    };
+  }
+}
+
+/** The last lines of each executable, masked. */
+export async function readLogs(site: Site, { supervisor: kind, units }: Installation, lines: number): Promise<UnitLog[]> {
+  const supervisor = await site.supervisor(kind);
+  return Promise.all(units.map(async (unit) => ({ ...unit, text: site.mask(await site.query(supervisor.logs(unit.name, lines))) })));
+}

@@ -1,0 +1,152 @@
+import { HostError } from "../../core/errors/host-error";
+import { DEFAULT_ROOTS, targetPaths } from "../../core/host/layout";
+import type { OperatingSystem } from "../../core/host/plan";
+import { maskSecrets } from "../../core/mask";
+import type { AgentAddress, Host } from "../api";
+import { findSecrets } from "../ledger/fingerprints";
+import { installationsOf, type Ledger, type SecretFingerprint, type UnitReference } from "../ledger/ledger";
+import { parseLedger } from "../ledger/parse";
+import { Places } from "../places";
+import { createSupervisor } from "../supervisor";
+import type { Query, Supervisor, SupervisorKind } from "../supervisor/supervisor";
+import { openTarget } from "../target/open";
+import type { LockName, Target } from "../target/target";
+
+/** Longer than a hook and a wait for health together. */
+const LOCK_WAIT_MS = 15 * 60_000;
+
+export const AGENT_ID = /^[a-z]([a-z0-9-]*[a-z0-9])?$/;
+
+/** One sub-agent's place on one host, for the length of one session. */
+export class Site {
+  private readonly secrets: string[] = [];
+  private readonly fingerprints = new Map<string, SecretFingerprint>();
+
+  constructor(
+    readonly host: Host,
+    readonly target: Target,
+    readonly places: Places,
+  ) {}
+
+  /** As in `"probe" on this machine`. */
+  get name(): string {
+    return `"${this.places.agentId}" on ${this.host.transport.label}`;
+  }
+
+  /** Another sub-agent under the same root, in the same session. */
+  neighbour(agentId: string): Site {
+    return new Site(this.host, this.target, new Places(this.places.os, this.places.root, agentId));
+  }
+
+  /** The ids of all sub-agents that have, or are about to have, a ledger under the root. */
+  async agentIds(): Promise<string[]> {
+    return (await this.target.list(this.places.states)).filter((name) => AGENT_ID.test(name)).sort();
+  }
+
+  async readLedger(): Promise<Ledger | undefined> {
+    const text = await this.target.read(this.places.ledger);
+    if (text === undefined) return undefined;
+    const ledger = parseLedger(text, this.places);
+    for (const { secrets } of installationsOf(ledger)) {
+      for (const fingerprint of secrets) this.fingerprints.set(fingerprint.digest, fingerprint);
+    }
+    return ledger;
+  }
+
+  saveLedger(ledger: Ledger): Promise<void> {
+    return this.target.change([{ op: "save", path: this.places.ledger, text: `${JSON.stringify(ledger)}\n` }]);
+  }
+
+  /** Held until the session ends. */
+  async lockAgent(): Promise<void> {
+    if (await this.target.lock("agent", this.places.state, 0)) return;
+    this.host.reporter.progress("waiting for another run to finish with this sub-agent");
+    await this.waitForLock("agent", this.places.state);
+  }
+
+  /** For brief work only: every sub-agent of the root needs this lock. */
+  async withRootLock<Result>(work: () => Promise<Result>): Promise<Result> {
+    await this.waitForLock("root", this.places.states);
+    try {
+      return await work();
+    } finally {
+      await this.target.unlock("root");
+    }
+  }
+
+  async supervisor(kind: SupervisorKind): Promise<Supervisor> {
+    const { root, agentId, supervisor: stateDirectory } = this.places;
+    const { configHome } = await this.target.facts();
+    return createSupervisor(kind, { root, agentId, stateDirectory, configHome });
+  }
+
+  async query<Answer>(query: Query<Answer>): Promise<Answer> {
+    return query.parse(await this.target.run(query));
+  }
+
+  /** Has each unit's own supervisor do something to it. */
+  async control(action: "enable" | "restart" | "stop" | "disable" | "forget", units: readonly UnitReference[]) {
+    for (const [kind, names] of namesBySupervisor(units)) await (await this.supervisor(kind))[action](this.target, names);
+  }
+
+  addSecrets(secrets: readonly string[]): void {
+    this.secrets.push(...secrets);
+  }
+
+  /** Masks this run's secrets, and those of the applies that the ledger records. */
+  mask(text: string): string {
+    const recorded = findSecrets(text, [...this.fingerprints.values()], this.places.state);
+    return maskSecrets(text, [...this.secrets, ...recorded]);
+  }
+
+  private async waitForLock(name: LockName, directory: string): Promise<void> {
+    if (await this.target.lock(name, directory, LOCK_WAIT_MS)) return;
+    const where = `${directory} on ${this.host.transport.label}`;
+    throw new HostError("locked", `another run has kept ${where} locked for ${LOCK_WAIT_MS / 60_000} minutes`);
+  }
+}
+
+export function namesBySupervisor(units: readonly UnitReference[]): [SupervisorKind, string[]][] {
+  const kinds = [...new Set(units.map(({ supervisor }) => supervisor))];
+  return kinds.map((kind) => [kind, units.filter(({ supervisor }) => supervisor === kind).map(({ name }) => name)]);
+}
+
+interface Destination extends AgentAddress {
+  /** The system that the caller's type is for. */
+  readonly platform?: OperatingSystem;
+  readonly typeId?: string;
+}
+
+/** Opens a session for some work, and masks whatever that throws. */
+export async function withSite<Result>(
+  host: Host,
+  { agentId, root, platform, typeId }: Destination,
+  work: (site: Site) => Promise<Result>,
+): Promise<Result> {
+  const { transport } = host;
+  if (!AGENT_ID.test(agentId)) throw new HostError("not-installed", `"${agentId}" cannot be a sub-agent's id`);
+  const os = await transport.operatingSystem();
+  if (platform !== undefined && platform !== os) {
+    throw new HostError("wrong-platform", `${typeId} is a type for ${platform}, and ${transport.label} runs ${os}`);
+  }
+  const rules = targetPaths(os);
+  if (root !== undefined && !rules.isAbsolute(root)) {
+    throw new HostError("unsafe-path", `the root must be an absolute path on ${transport.label}, and ${root} is not`);
+  }
+  const places = new Places(os, rules.resolve(root ?? DEFAULT_ROOTS[os]), agentId);
+  const site = new Site(host, await openTarget(transport, os, places.root), places);
+  try {
+    return await work(site);
+  } catch (error) {
+    throw error instanceof Error ? reworded(error, site.mask(error.message)) : error;
+  } finally {
+    await site.target.close();
+  }
+}
+
+/** A copy, with the same class and fields: one error, such as a download's, may be thrown to many applies at once. */
+export function reworded(error: Error, message: string): Error {
+  const copy = new Error(message, error.cause === undefined ? undefined : { cause: error.cause });
+  copy.stack = error.stack?.replace(error.message, () => message);
+  return Object.assign(Object.setPrototypeOf(copy, Object.getPrototypeOf(error)), error);
+}

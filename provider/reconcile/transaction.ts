@@ -1,0 +1,149 @@
+import type { Owner } from "../api";
+import { sameData } from "../digest";
+import {
+  type DisturbedUnit,
+  type Installation,
+  LEDGER_FORMAT,
+  type Ledger,
+  type Pending,
+  unitKey,
+} from "../ledger/ledger";
+import { innermostFirst, outermostFirst } from "../places";
+import { checkClaims, newClaims, releaseDirectories } from "./claims";
+import type { DiskState } from "./observe";
+import type { Site } from "./site";
+import { type Batch, clearingLeftovers, planSwaps, pruningUnitDirectories, removing, undoSwaps } from "./swaps";
+import { vacate } from "./vacate";
+
+const NOTHING_PENDING: Pending = { attempts: [], swaps: [], created: [], modes: {}, units: [] };
+
+/**
+ * One sub-agent's change, under its lock. The ledger says what is about to happen before it does, and how to undo it.
+ * One that finds an unfinished change carries on its journal, so going back always means the last good state.
+ */
+export class Transaction {
+  stage: "idle" | "begun" | "committed" = "idle";
+  private pending: Pending;
+  private attempt: Installation | undefined;
+  private nextOwner: Owner = { kind: "command-line" };
+
+  constructor(
+    private readonly site: Site,
+    private readonly before: Ledger | undefined,
+    /** The root and its parents, where taking the lock made them. */
+    private readonly madeForLock: readonly string[],
+  ) {
+    this.pending = before?.pending ?? { ...NOTHING_PENDING, created: madeForLock };
+  }
+
+  /** Claims the wanted paths. */
+  async begin(wanted: Installation, owner: Owner): Promise<void> {
+    this.nextOwner = owner;
+    const { site, before } = this;
+    const { places } = site;
+    await site.target.change(before?.pending ? clearingLeftovers(places, before.pending) : removing(places, [places.work]));
+    const record = async () => {
+      await checkClaims(site, wanted, before);
+      this.attempt = wanted;
+      // If the link fails now, the ledger may or may not have been saved.
+      this.stage = "begun";
+      await this.journal();
+    };
+    // A newcomer also waits for the last one to leave, who deletes the root's empty directories.
+    await (before && newClaims(places, wanted, before).length === 0 ? record() : site.withRootLock(record));
+  }
+
+  /** Notes what has been learnt of packages and copies, for the next time that the journal is saved. */
+  refine(wanted: Installation): void {
+    this.attempt = wanted;
+  }
+
+  /** Stages and backs up; saves the journal; lets `disturb` stop what it must; swaps. */
+  async swap(batch: Batch, disk: DiskState, units: readonly DisturbedUnit[] = [], disturb?: () => Promise<void>) {
+    const { places, target } = this.site;
+    const { prepare, pending, perform } = planSwaps(places, batch, disk, this.pending);
+    await target.change(prepare);
+    const known = new Set(pending.units.map(unitKey));
+    this.pending = { ...pending, units: [...pending.units, ...units.filter((unit) => !known.has(unitKey(unit)))] };
+    await this.journal();
+    await disturb?.();
+    await target.change(perform);
+  }
+
+  /** Makes the change the last good state. `obsolete` are the directories to delete if they are empty. */
+  async commit(applied: Installation, owner: Owner, obsolete: readonly string[]): Promise<Ledger> {
+    const ledger = { ...this.head(owner), applied };
+    await this.settle(ledger, obsolete);
+    return ledger;
+  }
+
+  /** Returns the units that were started again. */
+  async rollBack(): Promise<DisturbedUnit[]> {
+    const { site, before, pending } = this;
+    const { places, target } = site;
+    const were = (...states: DisturbedUnit["before"][]) => pending.units.filter((unit) => states.includes(unit.before));
+    // On a full disk, this makes the room that going back needs.
+    const staged = (await target.list(places.work)).filter((name) => name !== "backup");
+    await target.change([{ op: "remove", directory: places.work, names: staged }]);
+    await site.control("disable", were("absent"));
+    await site.control("stop", were("stopped"));
+    await target.change(undoSwaps(places, pending));
+    await site.control("forget", were("absent"));
+    await site.control("enable", were("stopped", "running"));
+    await site.control("restart", were("running"));
+
+    if (before?.applied) {
+      await this.settle({ ...before, pending: undefined }, pending.created.filter((path) => !places.common.includes(path)));
+    } else {
+      // The agent of an earlier, unfinished create may have run for days: what it has written stays.
+      const ours = before ? [] : [places.layout.own, places.layout.logs].filter((path) => pending.created.includes(path));
+      await target.change([...removing(places, ours), this.pruningUnitDirectories()]);
+      await vacate(site, outermostFirst([...pending.created, ...this.madeForLock]));
+    }
+    return were("running");
+  }
+
+  /** Leaves the change in place, and unfinished, as its new owner's. */
+  async leave(): Promise<void> {
+    await this.journal(this.nextOwner);
+  }
+
+  /** Deletes what taking the lock, and any work before `begin`, has made. */
+  async abandon(): Promise<void> {
+    const { site, before } = this;
+    if (!before) await vacate(site, this.madeForLock);
+    else if (!before.pending) await site.target.change(removing(site.places, [site.places.work]));
+  }
+
+  private async settle(ledger: Ledger, directories: readonly string[]): Promise<void> {
+    const { site } = this;
+    const { places, target } = site;
+    const shared = directories.filter((path) => places.isShared(path));
+    const save = async () => {
+      await releaseDirectories(site, shared);
+      await site.saveLedger(ledger);
+      this.stage = "committed";
+    };
+    const own = innermostFirst(directories.filter((path) => !places.isShared(path)));
+    await target.change([{ op: "prune", paths: own }, this.pruningUnitDirectories()]);
+    await (shared.length > 0 ? site.withRootLock(save) : save());
+    await target.change(removing(places, [places.work]));
+  }
+
+  private pruningUnitDirectories() {
+    const { places } = this.site;
+    return pruningUnitDirectories(places, this.pending.swaps.map(({ directory }) => places.path.join(directory, places.via)));
+  }
+
+  /** Until the commit, the sub-agent stays its old owner's: a resource that fails to take it over must not lose it. */
+  private journal(owner = this.before?.owner ?? this.nextOwner): Promise<void> {
+    const earlier = this.pending.attempts.filter((attempt) => !sameData(attempt, this.attempt));
+    const pending = { ...this.pending, attempts: [...earlier, ...(this.attempt ? [this.attempt] : [])] };
+    return this.site.saveLedger({ ...this.head(owner), applied: this.before?.applied, pending });
+  }
+
+  private head(owner: Owner): Ledger {
+    const { root, agentId } = this.site.places;
+    return { format: LEDGER_FORMAT, root, agentId, owner };
+  }
+}

@@ -1,0 +1,99 @@
+// Turns a plan into what the ledger would record of it. Pure.
+import type { FilledHostPlan } from "../../core/host/plan";
+import { maskSecrets } from "../../core/mask";
+import type { DesiredAgent } from "../api";
+import { canonicalJson, sha256 } from "../digest";
+import { fingerprintsOf } from "../ledger/fingerprints";
+import type { Entry, Installation, InstalledPackage } from "../ledger/ledger";
+import type { Places } from "../places";
+import type { Supervisor } from "../supervisor/supervisor";
+import type { Filled } from "./holes";
+import { readsShared } from "./restarts";
+
+export const PRIVATE_FILE = 0o600;
+export const PRIVATE_DIRECTORY = 0o700;
+
+/** Where a file's bytes come from. `tree` is a staging directory that holds an entry of the same name. */
+export type Content = { readonly text: string } | { readonly copyOf: string } | { readonly tree: string };
+
+export interface Wanted {
+  readonly installation: Installation;
+  /** For each file among the entries. */
+  readonly contents: ReadonlyMap<string, Content>;
+}
+
+/** Copies have no digest yet, and packages no content: both depend on the host. */
+export function describeWanted(
+  places: Places,
+  desired: DesiredAgent,
+  { plan, secrets }: Filled,
+  supervisor: Supervisor,
+): Wanted {
+  const { layout, path } = places;
+  const entries: Record<string, Entry> = {};
+  const contents = new Map<string, Content>();
+  const addDirectory = (directory: string, kind: "directory" | "map" = "directory") => {
+    entries[directory] = { kind, mode: PRIVATE_DIRECTORY };
+  };
+  const addFile = (file: string, text: string, extra: Partial<Entry>) => {
+    entries[file] = { kind: "file", mode: PRIVATE_FILE, digest: sha256(text), ...extra };
+    contents.set(file, { text });
+  };
+  const marked = new Set(desired.secretPaths?.map(([, ...parts]) => path.join(...parts.map(String))));
+  const addText = (file: string, text: string) => {
+    const maskable = secrets.length > 0 && maskSecrets(text, secrets) !== text;
+    addFile(file, text, { secret: maskable ? "masked" : marked.has(file) ? "hidden" : undefined });
+  };
+
+  const packages = packagesIn(plan);
+  const units = supervisor.units(plan, desired.unitSettings ?? {});
+  addDirectory(layout.own);
+  if (plan.fileLogging && units.length > 0) addDirectory(layout.logs);
+  if (units.length > 0) addDirectory(places.supervisor);
+  for (const { directory } of packages) {
+    for (const parent of [layout.packages, path.dirname(directory)]) addDirectory(parent);
+  }
+  for (const directory of plan.directories) addDirectory(directory);
+  for (const [file, text] of Object.entries(plan.files)) addText(file, text);
+  for (const [directory, files] of Object.entries(plan.mapDirectories)) {
+    addDirectory(directory, "map");
+    for (const [name, text] of Object.entries(files)) addText(path.join(directory, name), text);
+  }
+  for (const [file, source] of Object.entries(plan.copies)) {
+    const content = contents.get(source);
+    entries[file] = (content && entries[source]) ?? { kind: "file" };
+    contents.set(file, content ?? { copyOf: source });
+  }
+  for (const { name, files } of units) {
+    for (const [file, { text, mode, keepsRunning, secret }] of Object.entries(files)) {
+      addFile(file, text, { mode, unit: name, keepsRunning, secret: secret ? "hidden" : undefined });
+    }
+  }
+  addFile(places.health, `${canonicalJson(plan.health)}\n`, { secret: "hidden" });
+
+  const installation: Installation = {
+    typeId: plan.typeId,
+    supervisor: supervisor.kind,
+    entries,
+    packages,
+    previousPackages: [],
+    versionPackage: plan.versionPackage,
+    units: units.map(({ name, executableId }) => ({ name, executableId })),
+    readsShared: readsShared(plan),
+    awaitingRestart: [],
+    verify: desired.verify && sha256(canonicalJson({ args: [], env: {}, ...desired.verify, timeoutSeconds: undefined })),
+    secrets: fingerprintsOf(secrets, places.state),
+  };
+  return { installation, contents };
+}
+
+function packagesIn(plan: FilledHostPlan): InstalledPackage[] {
+  return Object.entries(plan.packages).map(([name, { directory, repository, version, publicKeyUrl, hook }]) => ({
+    name,
+    directory,
+    repository,
+    version,
+    publicKeyUrl,
+    hook: hook && sha256(canonicalJson(hook)),
+  }));
+}

@@ -1,0 +1,83 @@
+import { posix } from "node:path";
+import type { Change, NewFile } from "../target";
+import { escapeText, inGroups, type Request } from "./frames";
+
+/** Past this many files, flushing their whole file system is quicker than flushing each. */
+const MOST_FLUSHED_SINGLY = 64;
+
+/** With a fifth digit, chmod also clears a directory's setgid bit. */
+export const octal = (mode: number) => mode.toString(8).padStart(5, "0");
+
+/** The requests to session.sh that make a change. */
+export function requestsFor(change: Change): Request[] {
+  switch (change.op) {
+    case "directories":
+    case "prune":
+      return forGroups(change.op, [], change.paths);
+    case "mode":
+      return [{ operation: "mode", args: [change.path, octal(change.mode)] }];
+    case "write":
+      return writing(change.directory, change.files);
+    case "copy":
+      return [{ operation: "copy", args: [change.from, change.path, octal(change.mode)] }];
+    case "duplicate":
+      return forGroups("duplicate", [change.directory, change.into], change.names);
+    case "place":
+      return [
+        { operation: "carry", args: [change.from, change.directory, change.via] },
+        ...forGroups("place", [change.directory, change.via], change.names),
+        { operation: "remove", args: [change.directory, change.via] },
+      ];
+    case "remove":
+      return forGroups("remove", [change.directory], change.names);
+    case "save": {
+      const { dir, base } = posix.parse(change.path);
+      const file = { name: `${base}.new`, text: change.text, mode: 0o600 };
+      return [
+        { operation: "remove", args: [dir, file.name] },
+        ...writing(dir, [file]),
+        { operation: "rename", args: [dir, file.name, base] },
+      ];
+    }
+  }
+}
+
+/** Completes "cannot ...". */
+export function describeChange(change: Change): string {
+  switch (change.op) {
+    case "directories":
+    case "prune":
+      return `make ${change.paths.length === 1 ? change.paths[0] : `the directories up to ${change.paths.at(-1)}`}`;
+    case "mode":
+      return `change the mode of ${change.path}`;
+    case "copy":
+      return `copy ${change.from}`;
+    case "duplicate":
+      return `keep a copy of what is in ${change.directory}`;
+    case "write":
+    case "place":
+      return `write in ${change.directory}`;
+    case "remove":
+      return `delete from ${change.directory}`;
+    case "save":
+      return `write ${change.path}`;
+  }
+}
+
+function forGroups(operation: string, fixed: readonly string[], names: readonly string[]): Request[] {
+  return inGroups(names, (name) => name.length).map((group) => ({ operation, args: [...fixed, ...group] }));
+}
+
+function writing(directory: string, files: readonly NewFile[]): Request[] {
+  const writes = [...new Set(files.map(({ mode }) => mode))].flatMap((mode) =>
+    inGroups(
+      files.filter((file) => file.mode === mode),
+      ({ name, text }) => name.length + text.length,
+    ).map((group) => ({
+      operation: "write",
+      args: [directory, octal(mode), ...group.flatMap(({ name, text }) => [name, escapeText(text)])],
+    })),
+  );
+  const flushed = files.length > MOST_FLUSHED_SINGLY ? ["-f", "."] : files.map(({ name }) => `./${name}`);
+  return files.length === 0 ? [] : [...writes, { operation: "flush", args: [directory, ...flushed] }];
+}

@@ -1,0 +1,182 @@
+import { posix } from "node:path";
+import { HostError } from "../../../core/errors/host-error";
+import type { PackageEntry } from "../../../registry/package-source";
+import type { ScriptCall, ScriptResult } from "../../supervisor/supervisor";
+import type { Transport } from "../../transport/transport";
+import type { Change, Execution, ExecutionResult, InspectOptions, LockName, PathFacts, Target } from "../target";
+import { mountAllowsPrograms, parseGreeting, parseInspection } from "./answers";
+import { describeChange, octal, requestsFor } from "./changes";
+import { fieldsOf, inGroups } from "./frames";
+import { type Answer, Session } from "./session";
+
+const LOCK_TAKEN = 4;
+const LOCK_DELETED = 5;
+/** How much of a program's output session.sh returns. */
+const OUTPUT_BYTES = 8192;
+
+export class LinuxTarget implements Target {
+  private readonly greeting: Promise<ReturnType<typeof parseGreeting>>;
+
+  static async open(transport: Transport, root: string): Promise<LinuxTarget> {
+    return new LinuxTarget(await Session.open(transport, root.replace(/\/$/, "")), transport.label, root);
+  }
+
+  private constructor(
+    private readonly session: Session,
+    private readonly label: string,
+    private readonly root: string,
+  ) {
+    this.greeting = session.greeting.then(({ output }) => parseGreeting(output));
+    // If the session fails, every request says so.
+    this.greeting.catch(() => {});
+  }
+
+  async facts() {
+    const { facts, programs } = await this.greeting;
+    if (programs.includes("flock")) return facts;
+    throw new HostError("missing-program", `${this.label} has no flock. Install util-linux.`);
+  }
+
+  async inspect(paths: readonly string[], { follow, known, skipContent }: InspectOptions = {}) {
+    const stampOf = (path: string) => known?.get(path)?.stamp;
+    const groups = [paths.filter(stampOf), paths.filter((path) => !stampOf(path))].flatMap((alike) =>
+      inGroups(alike, (path) => path.length),
+    );
+    const outputs = groups.map((group) => {
+      const stamps = skipContent ? "any" : group.flatMap((path) => stampOf(path) ?? []).join("\n");
+      return this.must("look at files", "inspect", follow ? "follow" : "", stamps, ...group);
+    });
+    const found = new Map<string, PathFacts>();
+    for (const [path, facts] of (await Promise.all(outputs)).flatMap((output) => [...parseInspection(output)])) {
+      const unchanged = facts.stamp !== undefined && facts.stamp === stampOf(path);
+      found.set(path, unchanged ? { ...facts, digest: known?.get(path)?.digest } : facts);
+    }
+    return found;
+  }
+
+  async list(directory: string) {
+    const names = fieldsOf(await this.must(`list ${directory}`, "list", directory));
+    return names.filter((name) => !["", ".", ".."].includes(name));
+  }
+
+  async read(path: string) {
+    const answer = await this.session.ask({ operation: "read", args: [path] });
+    if (answer.status !== 0 && /No such file|Not a directory/.test(answer.output.toString())) return undefined;
+    return this.outputOf(answer, `read ${path}`).toString();
+  }
+
+  async resolve(path: string) {
+    return fieldsOf(await this.must(`resolve ${path}`, "resolve", path))[0] || undefined;
+  }
+
+  async allowsPrograms(path: string) {
+    return mountAllowsPrograms(await this.must(`resolve ${path}`, "mounts", path));
+  }
+
+  async agentControlRuns() {
+    return (await this.session.ask({ operation: "agent_control", args: [] })).status === 0;
+  }
+
+  async lock(name: LockName, directory: string, waitMs: number) {
+    const parts = posix.relative(this.root, directory).split("/");
+    const way = [this.root, ...parts.map((_, index) => posix.join(this.root, ...parts.slice(0, index + 1)))];
+    for (let attempt = 1; ; attempt++) {
+      const [made, locked] = await Promise.all([
+        this.session.ask({ operation: "directories", args: way }),
+        this.session.ask({ operation: "lock", args: [name, directory, String(waitMs / 1000)] }),
+      ]);
+      // The last sub-agent to leave deletes these directories, perhaps just as they are made.
+      if (locked.status === LOCK_DELETED && attempt < (made.status === 0 ? 100 : 3)) continue;
+      this.outputOf(made, `make ${directory}`);
+      if (locked.status !== LOCK_TAKEN) this.outputOf(locked, `lock ${directory}`);
+      return locked.status === 0;
+    }
+  }
+
+  async unlock(name: LockName) {
+    await this.must("release a lock", "unlock", name);
+  }
+
+  async change(changes: readonly Change[]) {
+    const requests = changes.flatMap((change) => requestsFor(change).map((request) => ({ ...request, change })));
+    const answers = await this.session.askChained(requests);
+    const failed = answers.findIndex(({ status }) => status !== 0);
+    const [request, answer] = [requests[failed], answers[failed]];
+    if (request && answer) this.outputOf(answer, describeChange(request.change));
+  }
+
+  async unpack(directory: string, entries: AsyncIterable<PackageEntry>) {
+    const what = `unpack into ${directory}`;
+    if (!(await this.greeting).programs.includes("tar")) return this.unpackWithoutTar(directory, entries, what);
+    const { tarStream } = await import("../../../registry/tar-stream.js");
+    this.outputOf(await this.session.askWithStream({ operation: "untar", args: [directory] }, tarStream(entries)), what);
+  }
+
+  async run({ script, args }: ScriptCall): Promise<ScriptResult> {
+    const { status, output } = await this.session.ask({ operation: "run", args: [script, ...args] });
+    const [stdout = "", stderr = ""] = output.toString().split("\0");
+    return { status, stdout, stderr };
+  }
+
+  async execute({ command, directory, timeoutMs, scratch }: Execution): Promise<ExecutionResult> {
+    const unfit = Object.keys(command.env).find((name) => !/^[A-Za-z_]\w*$/.test(name));
+    if (unfit !== undefined) return { status: 126, output: `"${unfit}" cannot be the name of a variable` };
+    const variables = Object.entries(command.env).map(([name, value]) => `${name}=${value}`);
+    const args = [directory, scratch, String(timeoutMs / 1000), ...variables, "--", command.path, ...command.args];
+    const started = performance.now();
+    const printed = await this.must(`run ${command.path}`, "execute", ...args);
+    const split = printed.indexOf(0);
+    const status = Number(printed.toString("latin1", 0, split));
+    const tail = printed.subarray(split + 1);
+    // Part of a line could be part of a secret, which masking would miss.
+    const output = tail.length < OUTPUT_BYTES ? tail.toString() : tail.toString().replace(/^.*\n?/, "");
+    const timedOut = (status === 124 || status === 137) && performance.now() - started >= timeoutMs;
+    return { status: timedOut ? "timeout" : status, output };
+  }
+
+  close() {
+    return this.session.close();
+  }
+
+  /** Nothing is awaited but the reading of each file, so a distant host costs no round trip for each entry. */
+  private async unpackWithoutTar(directory: string, entries: AsyncIterable<PackageEntry>, what: string) {
+    const answers: Promise<Answer>[] = [];
+    const send = (answer: Promise<Answer>) => {
+      answer.catch(() => {});
+      answers.push(answer);
+      return answer;
+    };
+    const ask = (operation: string, ...args: string[]) => void send(this.session.ask({ operation, args }));
+    for await (const entry of entries) {
+      const path = posix.join(directory, entry.path);
+      if (entry.kind === "directory") {
+        ask("directories", path);
+        ask("mode", path, octal(entry.mode));
+      } else if (entry.kind === "file") {
+        const request = { operation: "receive", args: [path, octal(entry.mode)] };
+        await new Promise((read, reject) => {
+          send(this.session.askWithStream(request, announcingEnd(entry.content, read))).then(read, reject);
+        });
+      } else {
+        ask(entry.kind, entry.kind === "symlink" ? entry.target : posix.join(directory, entry.target), path);
+      }
+    }
+    for (const answer of await Promise.all(answers)) this.outputOf(answer, what);
+  }
+
+  private async must(what: string, operation: string, ...args: string[]): Promise<Buffer> {
+    return this.outputOf(await this.session.ask({ operation, args }), what);
+  }
+
+  private outputOf({ status, output }: Answer, what: string): Buffer {
+    if (status === 0) return output;
+    const said = output.toString().trim().split("\n").slice(0, 5).join("\n");
+    const advice = /Permission denied/.test(said) ? "\nRun as root or with sudo, or choose another root." : "";
+    throw new HostError("operation-failed", `cannot ${what} on ${this.label}: ${said || `status ${status}`}${advice}`);
+  }
+}
+
+async function* announcingEnd<Part>(parts: AsyncIterable<Part>, ended: (value: undefined) => void) {
+  yield* parts;
+  ended(undefined);
+}

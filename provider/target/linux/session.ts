@@ -1,0 +1,153 @@
+import { randomUUID } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { HostError } from "../../../core/errors/host-error";
+import type { Channel, Transport } from "../../transport/transport";
+import { encodeRequest, type Request } from "./frames";
+
+export interface Answer {
+  readonly status: number;
+  readonly output: Buffer;
+}
+
+/** Each chunk of a stream costs the host one process. */
+const CHUNK_BYTES = 4 << 20;
+
+let script: Buffer | undefined;
+
+/** One run of session.sh. Requests are sent without waiting, and their answers come back in order. */
+export class Session {
+  /** The answer to `greet`. */
+  readonly greeting: Promise<Answer>;
+  private readonly marker: Buffer;
+  private readonly waiting: { resolve(answer: Answer): void; reject(error: unknown): void }[] = [];
+  private readonly ended: Promise<void>;
+  private failure: unknown;
+  private sending: Promise<unknown> = Promise.resolve();
+  /** The answer so far: the parts that cannot hold the marker's start, and the rest. */
+  private settled: Buffer[] = [];
+  private rest: Buffer = Buffer.alloc(0);
+
+  static async open(transport: Transport, root: string): Promise<Session> {
+    script ??= readFileSync(join(__dirname, "session.sh"));
+    const loader = `eval "$(dd bs=${script.length} count=1 iflag=fullblock status=none)"`;
+    const channel = await transport.open(["env", "LC_ALL=C", "sh", "-c", loader]);
+    channel.stdin.write(script);
+    return new Session(channel, transport.label, root);
+  }
+
+  private constructor(
+    private readonly channel: Channel,
+    label: string,
+    root: string,
+  ) {
+    const boundary = randomUUID();
+    this.marker = Buffer.from(`\n${boundary} `);
+    channel.stdin.on("error", () => {});
+    channel.stdout.on("data", (data: Buffer) => this.take(data));
+    this.ended = this.watchEnd(label);
+    this.greeting = this.ask({ operation: "greet", args: [boundary, root] });
+  }
+
+  async ask(request: Request): Promise<Answer> {
+    const bytes = encodeRequest(request, false);
+    return this.exchange(() => this.write(bytes));
+  }
+
+  /** After a request that fails, the rest are skipped, and answer with its status. */
+  async askChained(requests: readonly Request[]): Promise<Answer[]> {
+    const encoded = requests.map((request, index) => encodeRequest(request, index > 0));
+    return Promise.all(encoded.map((bytes) => this.exchange(() => this.write(bytes))));
+  }
+
+  /** Sends a stream after the request. A stream that throws is ended, so that the session can go on. */
+  async askWithStream(request: Request, stream: AsyncIterable<Uint8Array>): Promise<Answer> {
+    const bytes = encodeRequest(request, false);
+    let thrown: { readonly error: unknown } | undefined;
+    const answer = await this.exchange(async () => {
+      await this.write(bytes);
+      await this.writeChunks(stream).catch((error) => {
+        thrown = { error };
+      });
+      await this.write("0\n");
+    });
+    if (thrown) throw thrown.error;
+    return answer;
+  }
+
+  async close(): Promise<void> {
+    this.channel.stdin.end();
+    await this.ended;
+    this.channel.close();
+  }
+
+  private exchange(send: () => Promise<void>): Promise<Answer> {
+    if (this.failure) return Promise.reject(this.failure);
+    this.sending = this.sending.then(send);
+    return new Promise((resolve, reject) => this.waiting.push({ resolve, reject }));
+  }
+
+  private async writeChunks(stream: AsyncIterable<Uint8Array>): Promise<void> {
+    let parts: Uint8Array[] = [];
+    let size = 0;
+    const flush = async () => {
+      await this.write(`${size}\n`, ...parts);
+      [parts, size] = [[], 0];
+    };
+    for await (const part of stream) {
+      if (this.failure) return;
+      parts.push(part);
+      size += part.length;
+      if (size >= CHUNK_BYTES) await flush();
+    }
+    if (size > 0) await flush();
+  }
+
+  /** Waits for room first, and not afterwards, so that the next chunk is gathered while this one travels. */
+  private async write(...parts: (string | Uint8Array)[]): Promise<void> {
+    const { stdin } = this.channel;
+    if (stdin.writableNeedDrain && !this.failure) {
+      await new Promise<void>((resume) => {
+        const done = () => {
+          stdin.off("drain", done).off("close", done);
+          resume();
+        };
+        stdin.on("drain", done).on("close", done);
+      });
+    }
+    stdin.cork();
+    for (const part of parts) stdin.write(part);
+    stdin.uncork();
+  }
+
+  private take(data: Buffer): void {
+    this.rest = Buffer.concat([this.rest, data]);
+    for (let start = this.rest.indexOf(this.marker); start >= 0; start = this.rest.indexOf(this.marker)) {
+      const end = this.rest.indexOf("\n", start + this.marker.length);
+      if (end < 0) return;
+      const status = Number(this.rest.toString("latin1", start + this.marker.length, end));
+      this.waiting.shift()?.resolve({ status, output: Buffer.concat([...this.settled, this.rest.subarray(0, start)]) });
+      [this.settled, this.rest] = [[], this.rest.subarray(end + 1)];
+    }
+    const safe = Math.max(this.rest.length - this.marker.length, 0);
+    this.settled.push(this.rest.subarray(0, safe));
+    this.rest = this.rest.subarray(safe);
+  }
+
+  private async watchEnd(label: string): Promise<void> {
+    let said = "";
+    this.channel.stderr.on("data", (data: Buffer) => {
+      said = (said + data).slice(-500);
+    });
+    try {
+      const how = (await this.channel.exit) ?? "a signal";
+      // Only a script that never started has spoken on stderr.
+      const why = said.trim() && `: ${said.trim()}. The host needs sh, GNU coreutils and flock`;
+      this.failure = new HostError("operation-failed", `the shell on ${label} ended early (${how})${why}`);
+    } catch (error) {
+      this.failure = error;
+    }
+    for (const { reject } of this.waiting.splice(0)) reject(this.failure);
+    this.channel.stdin.destroy();
+  }
+}
