@@ -49,7 +49,9 @@ export class Places {
   /** Whether a path is somewhere below a directory. */
   isInside(directory: string, path: string): boolean {
     const { sep } = this.path;
-    return path !== directory && this.key(path).startsWith(this.key(directory.endsWith(sep) ? directory : directory + sep));
+    return (
+      path !== directory && this.key(path).startsWith(this.key(directory.endsWith(sep) ? directory : directory + sep))
+    );
   }
 
   isAtOrInside(directory: string, path: string): boolean {

@@ -49,11 +49,15 @@ function foreignName(ledger: Ledger, places: Places): string | undefined {
   const installations = installationsOf(ledger);
   const packages = packagesOf(installations);
   const { swaps = [], modes = {}, created = [], units = [] } = ledger.pending ?? {};
-  const swapped = swaps.flatMap(({ directory, saved, added }) => [...saved, ...added].map((name) => ({ directory, name })));
+  const swapped = swaps.flatMap(({ directory, saved, added }) =>
+    [...saved, ...added].map((name) => ({ directory, name })),
+  );
   return (
     installations.flatMap(({ entries }) => Object.keys(entries)).find((path) => !isOurs(path)) ??
     packages.find(({ directory }) => !isPlain(directory) || !places.isInside(layout.packages, directory))?.directory ??
-    packages.flatMap(({ content }) => Object.keys(content?.entries ?? {})).find((path) => !path.split("/").every(isName)) ??
+    packages
+      .flatMap(({ content }) => Object.keys(content?.entries ?? {}))
+      .find((path) => !path.split("/").every(isName)) ??
     swapped.find(({ directory, name }) => !isName(name) || !isOurs(rules.join(directory, name)))?.name ??
     swaps.find(({ directory }) => !isPlain(directory))?.directory ??
     Object.keys(modes).find((path) => !isOurs(path)) ??

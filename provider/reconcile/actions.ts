@@ -31,7 +31,8 @@ export function previewOf(places: Places, survey: Survey): Preview {
     ...steps.retired.map((subject): Action => ({ verb: "remove", kind: "package", subject })),
   ];
   if (ledger?.pending) actions.unshift(ledgerAction(places, "an earlier apply did not finish"));
-  if (actions.length === 0 && survey.rewritesLedger) actions.push(ledgerAction(places, "nothing but the record changes"));
+  if (actions.length === 0 && survey.rewritesLedger)
+    actions.push(ledgerAction(places, "nothing but the record changes"));
   return { actions, restarts: steps.units.some(({ action }) => action === "restart") };
 }
 
@@ -42,23 +43,37 @@ function ledgerAction(places: Places, note: string): Action {
 function packageAction({ wanted: { name, version }, reason }: PackageStep, before: string | undefined): Action {
   if (reason === "new") return { verb: "create", kind: "package", subject: name, note: version };
   const change = before === version ? `another digest for ${version}` : `${before} to ${version}`;
-  return { verb: "update", kind: "package", subject: name, note: reason === "changed" ? change : "damaged on the host" };
+  return {
+    verb: "update",
+    kind: "package",
+    subject: name,
+    note: reason === "changed" ? change : "damaged on the host",
+  };
 }
 
 function pathAction(places: Places, { action, path, reason }: PathStep, survey: Survey): Action | undefined {
   const { wanted, ledger, observed } = survey;
   const entryIn = ({ entries }: Installation) => entries[path];
   const entry = [wanted.installation, ...installationsOf(ledger)].map(entryIn).find(Boolean);
-  const ours = places.isAtOrInside(places.layout.packages, path) || path === places.supervisor || path === places.health;
+  const ours =
+    places.isAtOrInside(places.layout.packages, path) || path === places.supervisor || path === places.health;
   // Our own files come and go with the package or the unit that needs them.
   if ((ours || entry?.unit) && (reason === "new" || reason === "obsolete")) return undefined;
   const verb = action === "remove" || action === "prune" ? "remove" : observed.paths.has(path) ? "update" : "create";
   const kind = entry?.kind === "directory" || entry?.kind === "map" ? "directory" : "file";
-  const note = action === "prune" ? "if it is empty" : (NOTES[reason] ?? (path === places.health ? "the health checks" : undefined));
+  const note =
+    action === "prune"
+      ? "if it is empty"
+      : (NOTES[reason] ?? (path === places.health ? "the health checks" : undefined));
   return { verb, kind, subject: path, note };
 }
 
 function unitAction({ action, name, reason }: UnitStep): Action | undefined {
   if (action === "enable" && reason === "changed") return undefined;
-  return { verb: action === "enable" && reason === "new" ? "create" : action, kind: "unit", subject: name, note: NOTES[reason] };
+  return {
+    verb: action === "enable" && reason === "new" ? "create" : action,
+    kind: "unit",
+    subject: name,
+    note: NOTES[reason],
+  };
 }

@@ -34,7 +34,11 @@ async function apply(job: Job, ledger: Ledger | undefined): Promise<ApplyResult>
   });
   if (ledger?.applied && !first.rewritesLedger && !first.observed.paths.has(site.places.work)) {
     const seen = await glance;
-    const vitals = !waits(job) ? { units: first.observed.units, health: undefined } : seen?.health?.healthy ? seen : await judge(job, ledger.applied, 0);
+    const vitals = !waits(job)
+      ? { units: first.observed.units, health: undefined }
+      : seen?.health?.healthy
+        ? seen
+        : await judge(job, ledger.applied, 0);
     return resultOf(job, first, ledger, vitals);
   }
 
@@ -85,7 +89,12 @@ async function resultOf({ site }: Job, surveyed: Survey, ledger: Ledger, vitals:
 }
 
 /** Cleans up after a failure, and gives the error to throw. */
-async function recover(job: Job, before: Ledger | undefined, transaction: Transaction, error: unknown): Promise<unknown> {
+async function recover(
+  job: Job,
+  before: Ledger | undefined,
+  transaction: Transaction,
+  error: unknown,
+): Promise<unknown> {
   const { site, options } = job;
   if (transaction.stage === "committed") return failure(error, "left-changed", "The change itself was completed.");
   if (transaction.stage === "idle") {

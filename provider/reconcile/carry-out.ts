@@ -35,8 +35,11 @@ export async function carryOut(job: Job, survey: Survey, transaction: Transactio
 
   const unitsTo = (...actions: UnitStep["action"][]) => steps.units.filter(({ action }) => actions.includes(action));
   const disturbed = steps.units.filter(({ reason }) => reason !== "disabled").map((unit) => asFound(survey, unit));
-  await transaction.swap(filesBatch(job, wanted, paths), disk, [...new Map(disturbed.map((unit) => [unitKey(unit), unit])).values()], () =>
-    site.control("disable", unitsTo("remove")),
+  await transaction.swap(
+    filesBatch(job, wanted, paths),
+    disk,
+    [...new Map(disturbed.map((unit) => [unitKey(unit), unit])).values()],
+    () => site.control("disable", unitsTo("remove")),
   );
   await site.control("forget", unitsTo("remove"));
   await site.control("enable", unitsTo("enable"));
@@ -62,7 +65,8 @@ async function installPackages({ site, filled }: Job, survey: Survey, transactio
   const contents = new Map<string, Content>();
   // Packages need their parents, and a hook may count on the sub-agent's directory.
   const steps = survey.steps.paths.filter(
-    ({ path, action }) => action !== "prune" && (path === places.layout.own || places.isAtOrInside(places.layout.packages, path)),
+    ({ path, action }) =>
+      action !== "prune" && (path === places.layout.own || places.isAtOrInside(places.layout.packages, path)),
   );
 
   for (const { wanted, reason, repairs } of survey.steps.packages) {
@@ -70,7 +74,13 @@ async function installPackages({ site, filled }: Job, survey: Survey, transactio
     await target.change(emptyDirectory(places, stagedAt(wanted.directory)));
     const pristine = await survey.packages.unpack(wanted, stagedAt(wanted.directory));
     // A repair leaves the files that a hook has changed as they are, so their record stands.
-    packages.set(wanted.name, { ...wanted, content: repairs && wanted.content ? mended(wanted.content, pristine, repairs, (path) => join(wanted.directory, path)) : pristine });
+    packages.set(wanted.name, {
+      ...wanted,
+      content:
+        repairs && wanted.content
+          ? mended(wanted.content, pristine, repairs, (path) => join(wanted.directory, path))
+          : pristine,
+    });
     for (const step of repairs ?? [{ action: "write", path: wanted.directory, reason }]) {
       steps.push(step);
       contents.set(step.path, { tree: dirname(stagedAt(step.path)) });
@@ -92,7 +102,12 @@ async function installPackages({ site, filled }: Job, survey: Survey, transactio
   return [...packages.values()];
 }
 
-function mended(recorded: PackageContent, pristine: PackageContent, repairs: readonly PathStep[], locate: (path: string) => string): PackageContent {
+function mended(
+  recorded: PackageContent,
+  pristine: PackageContent,
+  repairs: readonly PathStep[],
+  locate: (path: string) => string,
+): PackageContent {
   const rewritten = new Set(repairs.map(({ path }) => path));
   const entries = Object.entries(pristine.entries).filter(([path]) => rewritten.has(locate(path)));
   return { ...pristine, entries: { ...recorded.entries, ...Object.fromEntries(entries) } };
@@ -108,7 +123,9 @@ function filesBatch({ site: { places } }: Job, { installation, contents }: Wante
 function asFound({ observed, ledger, wanted }: Survey, { supervisor, name }: UnitStep): DisturbedUnit {
   const hasFiles = ({ entries }: Installation) =>
     Object.entries(entries).some(([path, { unit }]) => unit === name && observed.paths.has(path));
-  const installed = [...installationsOf(ledger), wanted.installation].some((one) => one.supervisor === supervisor && hasFiles(one));
+  const installed = [...installationsOf(ledger), wanted.installation].some(
+    (one) => one.supervisor === supervisor && hasFiles(one),
+  );
   const { state } = observed.units.get(unitKey({ supervisor, name })) ?? {};
   const runs = state === "running" || state === "waiting";
   return { supervisor, name, before: !installed ? "absent" : runs ? "running" : "stopped" };

@@ -53,7 +53,9 @@ export async function releaseDirectories(site: Site, directories: readonly strin
     await site.target.change([{ op: "prune", paths }]);
   } catch (error) {
     if (!(error instanceof HostError && error.code.startsWith("ledger-"))) throw error;
-    site.host.reporter.warn(`shared directories were left in place, since another sub-agent may need them: ${error.message}`);
+    site.host.reporter.warn(
+      `shared directories were left in place, since another sub-agent may need them: ${error.message}`,
+    );
   }
 }
 

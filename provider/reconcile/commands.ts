@@ -25,7 +25,12 @@ export async function runVerify(site: Site, verify: VerifyCommand): Promise<void
 async function run(site: Site, command: Command<string>, directory: string, seconds: number) {
   const { target, places } = site;
   await target.change([{ op: "directories", paths: [places.work] }]);
-  const { status, output } = await target.execute({ command, directory, timeoutMs: seconds * 1000, scratch: places.work });
+  const { status, output } = await target.execute({
+    command,
+    directory,
+    timeoutMs: seconds * 1000,
+    scratch: places.work,
+  });
   if (status === 0) return undefined;
   const how = status === "timeout" ? `did not end within ${seconds} s` : `exited with status ${status}`;
   return output.trim() ? `(${command.path}) ${how}:\n${indented(site.mask(output))}` : `(${command.path}) ${how}`;

@@ -88,7 +88,9 @@ export function diffPaths(places: Places, wanted: Entries, recorded: Recorded, d
     }
   }
 
-  const goneWhole = new Set(steps.filter(({ action }) => action === "write" || action === "remove").map(({ path }) => path));
+  const goneWhole = new Set(
+    steps.filter(({ action }) => action === "write" || action === "remove").map(({ path }) => path),
+  );
   for (const path of owned.paths()) {
     const found = disk.paths.get(path);
     if (!found || isWanted(path) || [...places.ancestors(path), path].some((at) => goneWhole.has(at))) continue;

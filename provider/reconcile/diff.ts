@@ -63,7 +63,9 @@ export function diff(
     packages.some(({ repairs }) => repairs?.some(({ action }) => action !== "chmod") ?? true) ||
     (applied !== undefined &&
       (applied.packages.length !== wanted.packages.length ||
-        wanted.packages.some(({ name, directory, hook }) => before(name)?.directory !== directory || before(name)?.hook !== hook)));
+        wanted.packages.some(
+          ({ name, directory, hook }) => before(name)?.directory !== directory || before(name)?.hook !== hook,
+        )));
   // An apply that was cut short may have changed anything, and restarted nothing.
   const restartsAll = packagesChange || ledger?.pending !== undefined;
   const { units, awaitingRestart } = diffUnits({ places, wanted, ledger, observed, paths, restartsAll, start });
@@ -73,7 +75,12 @@ export function diff(
   return { packages, hooks, paths, units, retired, occupied: [...occupied, ...foreign], awaitingRestart, any };
 }
 
-export function diffEntries(places: Places, wanted: Installation, ledger: Ledger | undefined, disk: DiskState): PathDiff {
+export function diffEntries(
+  places: Places,
+  wanted: Installation,
+  ledger: Ledger | undefined,
+  disk: DiskState,
+): PathDiff {
   const attempted = (ledger?.pending?.attempts ?? []).map(({ entries }) => entries);
   return diffPaths(places, wanted.entries, { applied: ledger?.applied?.entries ?? {}, attempted }, disk);
 }
@@ -116,7 +123,8 @@ function diffUnits({ places, wanted, ledger, observed, paths, restartsAll, start
   // A process cannot tell a new mode, or an empty directory, from before.
   const alters = ({ action, path }: PathStep) =>
     action === "remove" || (action === "write" && !hasContent(observed.paths.get(path), wanted.entries[path]));
-  const isRead = (path: string) => places.isInside(places.layout.own, path) || (wanted.readsShared && places.isShared(path));
+  const isRead = (path: string) =>
+    places.isInside(places.layout.own, path) || (wanted.readsShared && places.isShared(path));
   const filesChange = paths.some((step) => alters(step) && isRead(step.path));
 
   for (const unit of wantedUnits) {

@@ -18,7 +18,9 @@ export function driftOf(places: Places, ledger: Ledger, installed: Installation,
       if (unit) return [{ kind: "unit-edited", subject: unit }];
       // A missing directory says it all.
       if (missing.has(places.path.dirname(path))) return [];
-      return [{ kind: reason === "missing" || reason === "mode" || reason === "stray" ? reason : "edited", subject: path }];
+      return [
+        { kind: reason === "missing" || reason === "mode" || reason === "stray" ? reason : "edited", subject: path },
+      ];
     }),
     ...steps.units.flatMap(({ name, reason }): Drift[] =>
       reason === "stopped" || reason === "disabled" ? [{ kind: `unit-${reason}`, subject: name }] : [],
@@ -38,7 +40,9 @@ export function outdatedParts(places: Places, applied: Installation, wanted: Ins
     return same || (was && is?.keepsRunning) ? [] : [(is ?? was)?.unit ?? path];
   });
   const versions = ({ packages }: Installation, name: string) =>
-    packages.filter((one) => one.name === name).map(({ directory, hook, content }) => [directory, hook, content?.digest]);
+    packages
+      .filter((one) => one.name === name)
+      .map(({ directory, hook, content }) => [directory, hook, content?.digest]);
   const packages = [...applied.packages, ...wanted.packages]
     .map(({ name }) => name)
     .filter((name) => !sameData(versions(applied, name), versions(wanted, name)));

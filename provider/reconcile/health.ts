@@ -46,7 +46,8 @@ export class Monitor {
   /** Returns at the first steady success that then lasts for the soak. Else it throws, with the agent's last words. */
   async require({ healthTimeoutMs, soakMs = 0 }: Pick<ApplyOptions, "healthTimeoutMs" | "soakMs">): Promise<Vitals> {
     const { site } = this;
-    if (this.installation.units.length + this.checks.checks.length > 0) site.host.reporter.progress("waiting for health");
+    if (this.installation.units.length + this.checks.checks.length > 0)
+      site.host.reporter.progress("waiting for health");
     let health = await waitForHealth(this.checks, this.probes(), { timeoutMs: healthTimeoutMs });
     const verdict = health.healthy ? "did not stay healthy" : "is not healthy";
     if (health.healthy && soakMs > 0) site.host.reporter.progress(`watching it for ${soakMs / 1000} s`);
@@ -57,7 +58,9 @@ export class Monitor {
     if (health.healthy) return { health, units: this.units };
 
     const logs = await readLogs(site, this.installation, LOG_LINES_IN_ERRORS);
-    const lastWords = logs.filter(({ text }) => text.trim()).map(({ executableId, text }) => `Last lines of ${executableId}:\n${indented(text)}`);
+    const lastWords = logs
+      .filter(({ text }) => text.trim())
+      .map(({ executableId, text }) => `Last lines of ${executableId}:\n${indented(text)}`);
     const failures = indented(site.mask(health.failures.join("\n")));
     throw new HostError("unhealthy", [`${site.name} ${verdict}:`, failures, ...lastWords].join("\n"));
   }
@@ -86,7 +89,13 @@ export class Monitor {
 }
 
 /** The last lines of each executable, masked. */
-export async function readLogs(site: Site, { supervisor: kind, units }: Installation, lines: number): Promise<UnitLog[]> {
+export async function readLogs(
+  site: Site,
+  { supervisor: kind, units }: Installation,
+  lines: number,
+): Promise<UnitLog[]> {
   const supervisor = await site.supervisor(kind);
-  return Promise.all(units.map(async (unit) => ({ ...unit, text: site.mask(await site.query(supervisor.logs(unit.name, lines))) })));
+  return Promise.all(
+    units.map(async (unit) => ({ ...unit, text: site.mask(await site.query(supervisor.logs(unit.name, lines))) })),
+  );
 }

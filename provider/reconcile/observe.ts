@@ -25,7 +25,11 @@ export function packageEntries(places: Places, { directory, content }: Installed
 }
 
 /** Looks at all that is wanted, and all that the ledger records, in one round trip. */
-export async function observeDisk(site: Site, wanted: Installation, recorded: readonly Installation[]): Promise<DiskState> {
+export async function observeDisk(
+  site: Site,
+  wanted: Installation,
+  recorded: readonly Installation[],
+): Promise<DiskState> {
   const { target, places } = site;
   const all = [...recorded, wanted];
   const inPackages = packagesOf(all)

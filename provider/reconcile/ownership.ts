@@ -20,7 +20,10 @@ export function nextOwner(site: Site, ledger: Ledger | undefined, { owner, adopt
   }
   // A renamed resource is created before its old self is deleted.
   if (adopt || (holder.kind === "stack" && holder.stack === owner.stack)) return owner;
-  throw new HostError("owned-elsewhere", `${site.name} belongs to ${describeOwner(holder)}. Set adopt to take it over.`);
+  throw new HostError(
+    "owned-elsewhere",
+    `${site.name} belongs to ${describeOwner(holder)}. Set adopt to take it over.`,
+  );
 }
 
 /** False for a resource whose sub-agent has passed to another: deleting it must leave the host alone. */

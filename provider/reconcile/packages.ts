@@ -36,7 +36,8 @@ export class Packages {
       }),
     );
     const previousPackages = packages.flatMap(
-      ({ name, directory }) => this.recorded.find((other) => other.name === name && other.directory !== directory) ?? [],
+      ({ name, directory }) =>
+        this.recorded.find((other) => other.name === name && other.directory !== directory) ?? [],
     );
     return { ...wanted, packages, previousPackages };
   }
@@ -61,7 +62,9 @@ export class Packages {
   }
 
   private recordOf({ directory, repository, version }: InstalledPackage): InstalledPackage | undefined {
-    return this.recorded.find((one) => one.directory === directory && one.repository === repository && one.version === version);
+    return this.recorded.find(
+      (one) => one.directory === directory && one.repository === repository && one.version === version,
+    );
   }
 
   private async request(wanted: InstalledPackage): Promise<PackageRequest> {
@@ -113,11 +116,17 @@ async function takeInventory(
  * Records a package's entries as they now are on the host. `trusted` says that its files have the content on record,
  * and only need their stamps; without it, a file whose stamp has changed is read.
  */
-export async function retakeContent(site: Site, installed: InstalledPackage, { trusted }: { readonly trusted: boolean }) {
+export async function retakeContent(
+  site: Site,
+  installed: InstalledPackage,
+  { trusted }: { readonly trusted: boolean },
+) {
   const { content, directory } = installed;
   if (!content) return installed;
   const recorded = Object.entries(packageEntries(site.places, installed));
-  const known = new Map(recorded.map(([path, { stamp, digest }]): [string, PathFacts] => [path, { kind: "file", stamp, digest }]));
+  const known = new Map(
+    recorded.map(([path, { stamp, digest }]): [string, PathFacts] => [path, { kind: "file", stamp, digest }]),
+  );
   const found = await site.target.inspect([...known.keys()], trusted ? { skipContent: true } : { known });
   const entries = Object.entries(content.entries).flatMap(([path, entry]): [string, Entry][] => {
     const facts = found.get(site.places.path.join(directory, path));

@@ -33,19 +33,25 @@ async function withDiff(site: Site, { wanted, ledger, observed }: Survey, action
   if (!("text" in content)) return "copyOf" in content ? noted(`copied from ${content.copyOf}`) : action;
   const recorded = installationsOf(ledger).flatMap(({ entries }) => entries[path] ?? []);
   const secrecy = [entry, ...recorded].map((one) => one?.secret);
-  if (secrecy.includes("hidden")) return path === site.places.health ? action : noted("not shown, as it may hold secrets");
+  if (secrecy.includes("hidden"))
+    return path === site.places.health ? action : noted("not shown, as it may hold secrets");
 
   const before = found?.kind === "file" ? ((await site.target.read(path)) ?? "") : "";
   if (Math.max(before.length, content.text.length) > LONGEST_TEXT || before.includes("\0")) return action;
   const { structuredPatch } = await import("diff");
-  const patch = structuredPatch("", "", site.mask(before), site.mask(content.text), "", "", { context: 3, maxEditLength: MOST_EDITS });
+  const patch = structuredPatch("", "", site.mask(before), site.mask(content.text), "", "", {
+    context: 3,
+    maxEditLength: MOST_EDITS,
+  });
   if (!patch) return action;
   if (patch.hunks.length === 0) return before === content.text ? action : noted("a secret in it changes");
   // Where someone else has written in a file of secrets, we cannot know which of their words are secret.
   const hidesOld = secrecy.includes("masked") && !recorded.some((one) => hasContent(found, one));
   const lines = patch.hunks.flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => [
     `@@ -${oldLines === 0 ? oldStart - 1 : oldStart},${oldLines} +${newLines === 0 ? newStart - 1 : newStart},${newLines} @@`,
-    ...lines.filter((line) => !line.startsWith("\\")).map((line) => (hidesOld && line.startsWith("-") ? "-(a line that is not shown)" : line)),
+    ...lines
+      .filter((line) => !line.startsWith("\\"))
+      .map((line) => (hidesOld && line.startsWith("-") ? "-(a line that is not shown)" : line)),
   ]);
   return { ...action, diff: lines.join("\n") };
 }

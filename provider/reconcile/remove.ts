@@ -40,7 +40,9 @@ async function uninstall(site: Site, ledger: Ledger): Promise<string[]> {
 
   if (units.length > 0) site.host.reporter.progress(`stopping ${units.map(({ name }) => name).join(", ")}`);
   await site.control("disable", units);
-  const paths = await target.inspect(outermostFirst([shared, ...attempted.flatMap(Object.keys)]), { skipContent: true });
+  const paths = await target.inspect(outermostFirst([shared, ...attempted.flatMap(Object.keys)]), {
+    skipContent: true,
+  });
   dropBehindLinks(places, paths);
   const { steps } = diffPaths(places, {}, { applied: {}, attempted }, { paths, listings: new Map() });
   const pathsTo = (wanted: string) => steps.filter(({ action }) => action === wanted).map(({ path }) => path);

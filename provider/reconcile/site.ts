@@ -2,6 +2,7 @@ import { HostError } from "../../core/errors/host-error";
 import { DEFAULT_ROOTS, targetPaths } from "../../core/host/layout";
 import type { OperatingSystem } from "../../core/host/plan";
 import { maskSecrets } from "../../core/mask";
+import { agentIdProblem } from "../../core/settings";
 import type { AgentAddress, Host } from "../api";
 import { findSecrets } from "../ledger/fingerprints";
 import { installationsOf, type Ledger, type SecretFingerprint, type UnitReference } from "../ledger/ledger";
@@ -14,8 +15,6 @@ import type { LockName, Target } from "../target/target";
 
 /** Longer than a hook and a wait for health together. */
 const LOCK_WAIT_MS = 15 * 60_000;
-
-export const AGENT_ID = /^[a-z]([a-z0-9-]*[a-z0-9])?$/;
 
 /** One sub-agent's place on one host, for the length of one session. */
 export class Site {
@@ -40,7 +39,7 @@ export class Site {
 
   /** The ids of all sub-agents that have, or are about to have, a ledger under the root. */
   async agentIds(): Promise<string[]> {
-    return (await this.target.list(this.places.states)).filter((name) => AGENT_ID.test(name)).sort();
+    return (await this.target.list(this.places.states)).filter((name) => agentIdProblem(name) === undefined).sort();
   }
 
   async readLedger(): Promise<Ledger | undefined> {
@@ -86,7 +85,8 @@ export class Site {
 
   /** Has each unit's own supervisor do something to it. */
   async control(action: "enable" | "restart" | "stop" | "disable" | "forget", units: readonly UnitReference[]) {
-    for (const [kind, names] of namesBySupervisor(units)) await (await this.supervisor(kind))[action](this.target, names);
+    for (const [kind, names] of namesBySupervisor(units))
+      await (await this.supervisor(kind))[action](this.target, names);
   }
 
   addSecrets(secrets: readonly string[]): void {
@@ -124,7 +124,8 @@ export async function withSite<Result>(
   work: (site: Site) => Promise<Result>,
 ): Promise<Result> {
   const { transport } = host;
-  if (!AGENT_ID.test(agentId)) throw new HostError("not-installed", `"${agentId}" cannot be a sub-agent's id`);
+  const problem = agentIdProblem(agentId);
+  if (problem !== undefined) throw new HostError("not-installed", problem);
   const os = await transport.operatingSystem();
   if (platform !== undefined && platform !== os) {
     throw new HostError("wrong-platform", `${typeId} is a type for ${platform}, and ${transport.label} runs ${os}`);

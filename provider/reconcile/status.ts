@@ -84,7 +84,12 @@ async function examine(site: Site, ledger: Ledger): Promise<AgentStatus> {
   return statusOf(site, ledger, vitals, driftOf(site.places, ledger, installed, { ...disk, units: await units }));
 }
 
-export async function statusOf(site: Site, ledger: Ledger, vitals: Vitals, drift: readonly Drift[]): Promise<AgentStatus> {
+export async function statusOf(
+  site: Site,
+  ledger: Ledger,
+  vitals: Vitals,
+  drift: readonly Drift[],
+): Promise<AgentStatus> {
   const { agentId, root, layout } = site.places;
   const { typeId, supervisor, packages, versionPackage, units, entries } = latestOf(ledger);
   const installed = packages.flatMap(({ name, version, directory, content }) =>
@@ -104,7 +109,11 @@ export async function statusOf(site: Site, ledger: Ledger, vitals: Vitals, drift
     directories: { own: layout.own, shared: layout.shared, logs: entries[layout.logs] && layout.logs },
     units: units.map((unit) => ({
       ...unit,
-      ...(vitals.units.get(unitKey({ supervisor, name: unit.name })) ?? { state: "stopped", enabled: false, retries: 0 }),
+      ...(vitals.units.get(unitKey({ supervisor, name: unit.name })) ?? {
+        state: "stopped",
+        enabled: false,
+        retries: 0,
+      }),
     })),
     drift,
   };

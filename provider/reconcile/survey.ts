@@ -63,7 +63,8 @@ export async function survey(
   alongside?.(unitStates);
   let [[wanted, disk], units] = await Promise.all([look(described), unitStates, checkRequirements(site, desired)]);
   checkLayout(site, disk);
-  const compare = () => diff(site.places, wanted.installation, ledger, { ...disk, units }, { start: options.start ?? true });
+  const compare = () =>
+    diff(site.places, wanted.installation, ledger, { ...disk, units }, { start: options.start ?? true });
   let steps = compare();
   if (!options.adopt) refuseOccupied(site, steps.occupied);
 
@@ -74,11 +75,22 @@ export async function survey(
     const read = described.installation.packages.map(async (one) =>
       unread.includes(one) ? { ...one, content: await packages.read(one) } : one,
     );
-    [wanted, disk] = await look({ ...described, installation: { ...described.installation, packages: await Promise.all(read) } });
+    [wanted, disk] = await look({
+      ...described,
+      installation: { ...described.installation, packages: await Promise.all(read) },
+    });
     steps = compare();
   }
 
   const installation = { ...wanted.installation, awaitingRestart: steps.awaitingRestart };
   const rewritesLedger = steps.any || !sameData(owner, ledger?.owner) || !sameData(installation, ledger?.applied);
-  return { ledger, owner, packages, wanted: { ...wanted, installation }, observed: { ...disk, units }, steps, rewritesLedger };
+  return {
+    ledger,
+    owner,
+    packages,
+    wanted: { ...wanted, installation },
+    observed: { ...disk, units },
+    steps,
+    rewritesLedger,
+  };
 }

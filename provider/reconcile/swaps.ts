@@ -39,7 +39,9 @@ export function planSwaps(places: Places, batch: Batch, disk: DiskState, pending
   }));
   const backups = swaps.flatMap(({ directory, saved }, index): Change[] => {
     const into = backupOf(places, pending.swaps.length + index);
-    return saved.length === 0 ? [] : [...emptyDirectory(places, into), { op: "duplicate", directory, names: saved, into }];
+    return saved.length === 0
+      ? []
+      : [...emptyDirectory(places, into), { op: "duplicate", directory, names: saved, into }];
   });
 
   const modes = new Map(batch.steps.map(({ path, mode }) => [path, mode]));
@@ -109,7 +111,10 @@ export function removing(places: Places, paths: readonly string[]): Change[] {
 /** Deletes the directories that were made outside the root for units' files, if they are ours and empty. */
 export function pruningUnitDirectories(places: Places, files: readonly string[]): Change {
   const outside = files.filter((file) => !places.isInside(places.root, file)).map((file) => places.path.dirname(file));
-  return { op: "prune", paths: innermostFirst(outside.filter((path) => places.path.basename(path) === "agent-constructs")) };
+  return {
+    op: "prune",
+    paths: innermostFirst(outside.filter((path) => places.path.basename(path) === "agent-constructs")),
+  };
 }
 
 export function emptyDirectory(places: Places, directory: string): Change[] {
@@ -136,6 +141,8 @@ function stage(
     else if ("tree" in content) linked.push(places.path.join(content.tree, name));
     else copies.push({ op: "copy", from: content.copyOf, path: places.path.join(directory, name), mode });
   }
-  const links = places.byDirectory(linked).map(([tree, names]): Change => ({ op: "duplicate", directory: tree, names, into: directory }));
+  const links = places
+    .byDirectory(linked)
+    .map(([tree, names]): Change => ({ op: "duplicate", directory: tree, names, into: directory }));
   return [...emptyDirectory(places, directory), ...links, { op: "write", directory, files }, ...copies];
 }

@@ -41,7 +41,9 @@ export class Transaction {
     this.nextOwner = owner;
     const { site, before } = this;
     const { places } = site;
-    await site.target.change(before?.pending ? clearingLeftovers(places, before.pending) : removing(places, [places.work]));
+    await site.target.change(
+      before?.pending ? clearingLeftovers(places, before.pending) : removing(places, [places.work]),
+    );
     const record = async () => {
       await checkClaims(site, wanted, before);
       this.attempt = wanted;
@@ -93,10 +95,15 @@ export class Transaction {
     await site.control("restart", were("running"));
 
     if (before?.applied) {
-      await this.settle({ ...before, pending: undefined }, pending.created.filter((path) => !places.common.includes(path)));
+      await this.settle(
+        { ...before, pending: undefined },
+        pending.created.filter((path) => !places.common.includes(path)),
+      );
     } else {
       // The agent of an earlier, unfinished create may have run for days: what it has written stays.
-      const ours = before ? [] : [places.layout.own, places.layout.logs].filter((path) => pending.created.includes(path));
+      const ours = before
+        ? []
+        : [places.layout.own, places.layout.logs].filter((path) => pending.created.includes(path));
       await target.change([...removing(places, ours), this.pruningUnitDirectories()]);
       await vacate(site, outermostFirst([...pending.created, ...this.madeForLock]));
     }
@@ -132,7 +139,10 @@ export class Transaction {
 
   private pruningUnitDirectories() {
     const { places } = this.site;
-    return pruningUnitDirectories(places, this.pending.swaps.map(({ directory }) => places.path.join(directory, places.via)));
+    return pruningUnitDirectories(
+      places,
+      this.pending.swaps.map(({ directory }) => places.path.join(directory, places.via)),
+    );
   }
 
   /** Until the commit, the sub-agent stays its old owner's: a resource that fails to take it over must not lose it. */

@@ -12,7 +12,10 @@ export function vacate(site: Site, directories: readonly string[]): Promise<void
   const isCommon = (path: string) => places.common.includes(path);
   const isAbove = (path: string) => !places.isInside(places.root, path);
   return site.withRootLock(async () => {
-    await releaseDirectories(site, directories.filter((path) => places.isShared(path)));
+    await releaseDirectories(
+      site,
+      directories.filter((path) => places.isShared(path)),
+    );
     const alone = (await site.agentIds()).every((id) => id === places.agentId);
     const inRoot = directories.filter((path) => !places.isShared(path) && !isAbove(path) && (alone || !isCommon(path)));
     await target.change([

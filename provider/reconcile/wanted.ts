@@ -40,11 +40,13 @@ export function describeWanted(
     contents.set(file, { text });
   };
   const marked = new Set(desired.secretPaths?.map(([, ...parts]) => path.join(...parts.map(String))));
+  const isMarked = (file: string) => marked.has(file) || marked.has(path.dirname(file));
   const addText = (file: string, text: string) => {
     const maskable = secrets.length > 0 && maskSecrets(text, secrets) !== text;
-    addFile(file, text, { secret: maskable ? "masked" : marked.has(file) ? "hidden" : undefined });
+    addFile(file, text, { secret: maskable ? "masked" : isMarked(file) ? "hidden" : undefined });
   };
 
+  const { verify } = desired;
   const packages = packagesIn(plan);
   const units = supervisor.units(plan, desired.unitSettings ?? {});
   addDirectory(layout.own);
@@ -81,7 +83,7 @@ export function describeWanted(
     units: units.map(({ name, executableId }) => ({ name, executableId })),
     readsShared: readsShared(plan),
     awaitingRestart: [],
-    verify: desired.verify && sha256(canonicalJson({ args: [], env: {}, ...desired.verify, timeoutSeconds: undefined })),
+    verify: verify && sha256(canonicalJson([verify.path, verify.args ?? [], verify.env ?? {}])),
     secrets: fingerprintsOf(secrets, places.state),
   };
   return { installation, contents };

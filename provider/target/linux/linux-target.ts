@@ -108,8 +108,11 @@ export class LinuxTarget implements Target {
   async unpack(directory: string, entries: AsyncIterable<PackageEntry>) {
     const what = `unpack into ${directory}`;
     if (!(await this.greeting).programs.includes("tar")) return this.unpackWithoutTar(directory, entries, what);
-    const { tarStream } = await import("../../../registry/tar-stream.js");
-    this.outputOf(await this.session.askWithStream({ operation: "untar", args: [directory] }, tarStream(entries)), what);
+    const { tarStream } = await import("../../../registry/archive/tar-stream.js");
+    this.outputOf(
+      await this.session.askWithStream({ operation: "untar", args: [directory] }, tarStream(entries)),
+      what,
+    );
   }
 
   async run({ script, args }: ScriptCall): Promise<ScriptResult> {

@@ -1,0 +1,35 @@
+import type { Command } from "commander";
+import { addApplyOptions, applyOptions, desiredAgent } from "../apply-options";
+import { addExamples } from "../help";
+import { addWaitOptions, onHost } from "../host-options";
+import { describeActions, healthOf } from "../host-view";
+import { printJson } from "../output";
+
+export function define(command: Command): void {
+  addWaitOptions(addApplyOptions(command))
+    .summary("install or update a sub-agent on a host")
+    .description(
+      "Brings a sub-agent to what its type and values say, waits until it is healthy, and goes back if it is not.",
+    )
+    .option("--no-rollback", "leave a failed change in place, to look into it")
+    .action(async (_type: string, { format }: { format: string }) => {
+      const desired = desiredAgent(command);
+      const { actions, restarts, status } = await onHost(command, ({ applyAgent }, host) =>
+        applyAgent(host, desired, applyOptions(command)),
+      );
+      const changed = actions.length > 0;
+      if (format === "json") return printJson({ ...status, changed, restarts, actions });
+      const summary = [
+        changed ? "applied" : "nothing to change",
+        status.version && `version ${status.version}`,
+        healthOf(status),
+      ];
+      console.log([...describeActions(actions), `${status.agentId}: ${summary.filter(Boolean).join(", ")}`].join("\n"));
+    });
+  addExamples(
+    command,
+    "apply probe.yaml --id probe --values prod.yaml --env LICENSE_KEY",
+    "apply probe.yaml --id probe --ssh admin@web-1 --sudo --unit-setting MemoryMax=512M",
+    "apply probe.yaml --id probe --no-start",
+  );
+}

@@ -1,0 +1,32 @@
+import type { Command } from "commander";
+import { addApplyOptions, applyOptions, desiredAgent } from "../apply-options";
+import { ExitStatus } from "../exit-status";
+import { addExamples } from "../help";
+import { onHost } from "../host-options";
+import { describeActions } from "../host-view";
+import { printJson } from "../output";
+
+export function define(command: Command): void {
+  addApplyOptions(command)
+    .summary("show what apply would change on a host")
+    .description("Shows what `apply` would change, line by line with secrets masked, and whether a restart follows.")
+    .option("--check", "exit with 3 if there is anything to change")
+    .action(async (_type: string, { format, check }: { format: string; check?: boolean }) => {
+      const desired = desiredAgent(command);
+      const { agentId } = desired.plan;
+      const { actions, restarts } = await onHost(command, ({ planAgent }, host) =>
+        planAgent(host, desired, applyOptions(command)),
+      );
+      const changed = actions.length > 0;
+      if (check && changed) process.exitCode = ExitStatus.changesFound;
+      if (format === "json") return printJson({ agentId, changed, restarts, actions });
+      const count = `${actions.length} ${actions.length === 1 ? "change" : "changes"}`;
+      const summary = changed ? `${count}; ${restarts ? "a restart follows" : "no restart"}` : "nothing to change";
+      console.log([...describeActions(actions), `${agentId}: ${summary}`].join("\n"));
+    });
+  addExamples(
+    command,
+    "plan probe.yaml --id probe --values prod.yaml",
+    "plan probe.yaml --id probe --values prod.yaml --ssh admin@web-1 --sudo --check",
+  );
+}

@@ -1,0 +1,28 @@
+import type { Command } from "commander";
+import { addExamples } from "../help";
+import { addHostOptions, idOption, onHost } from "../host-options";
+import { printJson } from "../output";
+
+interface Flags {
+  readonly id: string;
+  readonly root?: string;
+  readonly force?: boolean;
+  readonly format: string;
+}
+
+export function define(command: Command): void {
+  addHostOptions(command.addOption(idOption().makeOptionMandatory()))
+    .summary("remove a sub-agent from a host")
+    .description(
+      "Stops a sub-agent, and deletes its units, packages, logs and shared files, and its directory with all in it.",
+    )
+    .option("--force", "remove a sub-agent that belongs to a Pulumi stack")
+    .action(async ({ id: agentId, root, force, format }: Flags) => {
+      const removed = await onHost(command, ({ removeAgent }, host) =>
+        removeAgent(host, { agentId, root }, { owner: { kind: "command-line" }, force }),
+      );
+      if (format === "json") printJson({ agentId, removed });
+      else console.log(`${agentId}: ${removed ? "removed" : "not installed, so nothing to remove"}`);
+    });
+  addExamples(command, "remove --id probe", "remove --id probe --ssh admin@web-1 --sudo");
+}

@@ -1,0 +1,30 @@
+import type { Command } from "commander";
+import { addExamples } from "../help";
+import { addHostOptions, addWaitOptions, idOption, onHost } from "../host-options";
+import { healthOf } from "../host-view";
+import { printJson } from "../output";
+
+interface Flags {
+  readonly id: string;
+  readonly root?: string;
+  readonly wait: boolean;
+  readonly healthTimeout?: number;
+  readonly format: string;
+}
+
+export function define(command: Command): void {
+  addHostOptions(addWaitOptions(command.addOption(idOption().makeOptionMandatory())))
+    .summary("restart a sub-agent")
+    .description(
+      "Starts a sub-agent's executables afresh, also those that have given up, and waits until it is healthy.",
+    )
+    .action(async ({ id: agentId, root, wait, healthTimeout, format }: Flags) => {
+      const status = await onHost(command, ({ restartAgent }, host) =>
+        restartAgent(host, { agentId, root }, { wait, healthTimeoutMs: healthTimeout }),
+      );
+      const { units, healthy } = status;
+      if (format === "json") printJson({ agentId, healthy, units });
+      else console.log(`${agentId}: ${units.length > 0 ? "restarted" : "no process to restart"}, ${healthOf(status)}`);
+    });
+  addExamples(command, "restart --id probe", "restart --id probe --ssh admin@web-1 --sudo --no-wait");
+}

@@ -1,0 +1,33 @@
+import type { Command } from "commander";
+import type { AgentStatus } from "../../provider/api";
+import { ExitStatus } from "../exit-status";
+import { addExamples } from "../help";
+import { addHostOptions, idOption, onHost } from "../host-options";
+import { describeStatuses } from "../host-view";
+import { printJson, reportFailure } from "../output";
+
+interface Flags {
+  readonly id?: string;
+  readonly root?: string;
+  readonly format: string;
+}
+
+export function define(command: Command): void {
+  addHostOptions(command.addOption(idOption("only this sub-agent (default: all)")))
+    .summary("show the health and drift of sub-agents")
+    .description(
+      "Shows each sub-agent's version, health and drift. It changes nothing, and exits with 1 if one is unhealthy.",
+    )
+    .action(async ({ id, root, format }: Flags) => {
+      const found = await onHost(command, async ({ agentStatus, agentStatuses }, host) =>
+        id === undefined ? agentStatuses(host, root) : [await agentStatus(host, { agentId: id, root })],
+      );
+      const agents = found.filter((one): one is AgentStatus => !(one instanceof Error));
+      if (format === "json") printJson({ agents });
+      else if (agents.length > 0) console.log(describeStatuses(agents).join("\n"));
+      else if (found.length === 0) console.log("No sub-agent is installed.");
+      for (const error of found.filter((one) => one instanceof Error)) reportFailure(error, "text");
+      if (found.some((one) => one instanceof Error || !one.healthy)) process.exitCode = ExitStatus.failed;
+    });
+  addExamples(command, "status", "status --id probe --ssh admin@web-1 --sudo --format json");
+}

@@ -1,0 +1,90 @@
+// The flags that say which host, and which root on it.
+import { resolve } from "node:path";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { parseDuration } from "../core/durations";
+import { agentIdProblem } from "../core/settings";
+import type { Host } from "../provider/api";
+import { parseSshAddress } from "../provider/transport/ssh/address";
+import type { SshConnection } from "../provider/transport/ssh/connection";
+import { stderrReporter } from "./output";
+
+const NEED_SSH = ["sudo", "sshKey", "sshConfig", "sshHostKey", "sshJump", "trustOnFirstUse"];
+
+export function addHostOptions(command: Command): Command {
+  const supervisor = "what keeps the agent running (default: systemd, or windows); once installed, the ledger knows";
+  const options = [
+    new Option("--root <directory>", "the directory that holds all sub-agents (default: Agent Control's)"),
+    new Option("--supervisor <kind>", supervisor).choices(["systemd", "systemd-user", "standalone", "windows"]),
+    new Option("--ssh <[USER@]HOST[:PORT]>", "the host, or an alias from ~/.ssh/config (default: this machine)"),
+    new Option("--sudo", "with --ssh: work as root, through a sudo that needs no password"),
+    new Option("--ssh-key <file>", "the private key (default: what ssh would use)"),
+    new Option("--ssh-config <file>", "read this in place of ~/.ssh/config"),
+    new Option("--ssh-host-key <key>", "the host's public key (default: from known_hosts)"),
+    new Option("--ssh-jump <[USER@]HOST[:PORT]>", "a jump host"),
+    new Option("--trust-on-first-use", "accept the key of a host that is not known yet"),
+  ];
+  for (const option of options) command.addOption(option.helpGroup("Host options:"));
+  return command.hook("preAction", () => {
+    const { root, ssh } = command.opts();
+    if (ssh !== undefined) return;
+    const orphan = options.find(
+      (option) => NEED_SSH.includes(option.attributeName()) && command.opts()[option.attributeName()],
+    );
+    if (orphan) command.error(`error: ${orphan.long} needs --ssh`);
+    if (root) command.setOptionValue("root", resolve(root));
+  });
+}
+
+/** For the commands that name an installed sub-agent. */
+export function idOption(description = "the sub-agent's id"): Option {
+  return new Option("--id <id>", description).argParser((id) => {
+    const problem = agentIdProblem(id);
+    if (problem !== undefined) throw new InvalidArgumentError(problem);
+    return id;
+  });
+}
+
+/** `--no-wait`, and how long to wait. */
+export function addWaitOptions(command: Command): Command {
+  const timeout = "how long to wait for health, as in 90s (default: from the type)";
+  return command
+    .option("--no-wait", "do not wait for health")
+    .addOption(new Option("--health-timeout <duration>", timeout).argParser(milliseconds).conflicts("wait"));
+}
+
+export function milliseconds(text: string): number {
+  const duration = parseDuration(text);
+  if (duration === undefined) throw new InvalidArgumentError("It must be a duration, such as 500ms, 30s or 1m30s.");
+  return duration;
+}
+
+/** Does some work with the reconciler, which is only now loaded, on the host that the flags name. */
+export async function onHost<Result>(
+  command: Command,
+  work: (reconciler: typeof import("../provider"), host: Host) => Promise<Result>,
+): Promise<Result> {
+  const { connect }: typeof import("../provider/transport/connect") = require("../provider/transport/connect");
+  const transport = connect(connectionOf(command), stderrReporter);
+  try {
+    return await work(require("../provider"), { transport, reporter: stderrReporter });
+  } finally {
+    await transport.close();
+  }
+}
+
+function connectionOf(command: Command): SshConnection | undefined {
+  const { ssh, sudo, sshKey, sshConfig, sshHostKey, sshJump, trustOnFirstUse } = command.opts();
+  if (ssh === undefined) return undefined;
+  const privateKey = sshKey === undefined ? undefined : { file: sshKey };
+  return {
+    ...parseSshAddress(ssh),
+    sudo,
+    privateKey,
+    configFile: sshConfig,
+    hostKey: sshHostKey,
+    trustOnFirstUse,
+    proxy: sshJump === undefined ? undefined : { ...parseSshAddress(sshJump), privateKey },
+    // Someone is waiting at a terminal, where a stack would wait for a machine to boot.
+    dialErrorLimit: 3,
+  };
+}

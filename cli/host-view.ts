@@ -1,0 +1,73 @@
+// How the host commands print what they found and did.
+import type { Action, AgentStatus, Drift } from "../provider/api";
+import { paint } from "./output";
+
+const SIGNS = { create: ["+", "green"], remove: ["-", "red"] } as const;
+const LINE_COLOURS = { "+": "green", "-": "red", "@": "cyan" } as const;
+
+export function describeActions(actions: readonly Action[]): string[] {
+  return actions.flatMap(({ verb, kind, subject, note, diff }) => {
+    const [sign, colour] = verb === "create" || verb === "remove" ? SIGNS[verb] : (["~", "yellow"] as const);
+    const lines = (diff?.split("\n") ?? []).map((line) => {
+      const colour = LINE_COLOURS[line[0] as keyof typeof LINE_COLOURS];
+      return `    ${colour ? paint(colour, printable(line)) : printable(line)}`;
+    });
+    return [`${paint(colour, `${sign} ${verb}`)} ${kind} ${printable(subject)}${note ? ` (${note})` : ""}`, ...lines];
+  });
+}
+
+export function healthOf({ healthy }: AgentStatus): string {
+  return healthy === undefined ? "health not checked" : healthy ? "healthy" : "unhealthy";
+}
+
+const DRIFT_WORDS: Record<Drift["kind"], string> = {
+  missing: "is missing",
+  edited: "was edited",
+  mode: "has another mode",
+  stray: "is not in its map",
+  "package-damaged": "is a damaged package",
+  "unit-stopped": "is not running",
+  "unit-disabled": "is disabled",
+  "unit-edited": "was edited",
+  outdated: "still runs on its older files",
+  interrupted: "has an apply that did not finish",
+};
+
+/** A table, and under it whatever needs attention. */
+export function describeStatuses(statuses: readonly AgentStatus[]): string[] {
+  const rows = statuses.map((status) => [
+    status.agentId,
+    status.typeId,
+    status.version ?? "-",
+    healthOf(status),
+    status.units
+      .map(({ executableId, state, pid }) => `${executableId} ${state}${pid ? ` (pid ${pid})` : ""}`)
+      .join(", ") || "-",
+    status.drift.length === 0 ? "none" : String(status.drift.length),
+    status.stack ?? "command line",
+  ]);
+  const problems = statuses.flatMap(({ agentId, healthFailures, drift, units }) =>
+    [
+      ...healthFailures,
+      ...drift.map(({ kind, subject }) => `${subject} ${DRIFT_WORDS[kind]}`),
+      ...units.filter(({ overridden }) => overridden).map(({ name }) => `${name} is overridden by a drop-in or a mask`),
+    ].map((line) => `${agentId}: ${printable(line)}`),
+  );
+  const lines = table([["ID", "TYPE", "VERSION", "HEALTH", "PROCESSES", "DRIFT", "OWNER"], ...rows]);
+  return problems.length > 0 ? [...lines, "", ...problems] : lines;
+}
+
+function table(rows: readonly (readonly string[])[]): string[] {
+  const widthOf = (column: number) => Math.max(...rows.map((row) => row[column]?.length ?? 0));
+  return rows.map((row) =>
+    row
+      .map((cell, column) => cell.padEnd(widthOf(column)))
+      .join("  ")
+      .trimEnd(),
+  );
+}
+
+/** Names and lines come from the host, and must not be able to steer the terminal. */
+function printable(text: string): string {
+  return text.replace(/(?!\t)\p{Cc}/gu, (control) => `\\x${control.charCodeAt(0).toString(16).padStart(2, "0")}`);
+}
