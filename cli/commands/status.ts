@@ -4,6 +4,7 @@ import { ExitStatus } from "../exit-status";
 import { addExamples } from "../help";
 import { addHostOptions, idOption, onHost } from "../host-options";
 import { describeStatuses } from "../host-view";
+import { addKubernetesOptions, kubernetesStatus } from "../kubernetes-status";
 import { printJson, reportFailure } from "../output";
 
 interface Flags {
@@ -19,15 +20,25 @@ export function define(command: Command): void {
       "Shows each sub-agent's version, health and drift. It changes nothing, and exits with 1 if one is unhealthy.",
     )
     .action(async ({ id, root, format }: Flags) => {
-      const found = await onHost(command, async ({ agentStatus, agentStatuses }, host) =>
-        id === undefined ? agentStatuses(host, root) : [await agentStatus(host, { agentId: id, root })],
+      if (await kubernetesStatus(command)) return;
+      const found = await onHost(
+        command,
+        async ({ agentStatus, agentStatuses }, host): Promise<(AgentStatus | Error)[]> =>
+          id === undefined ? agentStatuses(host, root) : [await agentStatus(host, { agentId: id, root })],
       );
       const agents = found.filter((one): one is AgentStatus => !(one instanceof Error));
-      if (format === "json") printJson({ agents });
+      const healthy = agents.length === found.length && agents.every((agent) => agent.healthy);
+      if (format === "json") printJson({ healthy, agents });
       else if (agents.length > 0) console.log(describeStatuses(agents).join("\n"));
       else if (found.length === 0) console.log("No sub-agent is installed.");
       for (const error of found.filter((one) => one instanceof Error)) reportFailure(error, "text");
-      if (found.some((one) => one instanceof Error || !one.healthy)) process.exitCode = ExitStatus.failed;
+      if (!healthy) process.exitCode = ExitStatus.failed;
     });
-  addExamples(command, "status", "status --id probe --ssh admin@web-1 --sudo --format json");
+  addKubernetesOptions(command);
+  addExamples(
+    command,
+    "status",
+    "status --kubernetes --context prod --wait",
+    "status --id probe --ssh admin@web-1 --sudo --format json",
+  );
 }

@@ -6,6 +6,7 @@ import { runVerify } from "./commands";
 import { Monitor, type Vitals } from "./health";
 import { fillPlan } from "./holes";
 import { observeUnits } from "./observe";
+import { fetchingOnce } from "./packages";
 import { preflight } from "./preflight";
 import { reworded, withSite } from "./site";
 import { statusOf } from "./status";
@@ -17,7 +18,10 @@ export async function applyAgent(host: Host, desired: DesiredAgent, options: App
   try {
     return await withSite(host, desired.plan, async (site) => {
       const [ledger, filled] = await Promise.all([site.readLedger(), fillPlan(site, desired)]);
-      return apply({ site, desired, filled, options }, ledger);
+      return apply(
+        { site, desired: { ...desired, packages: fetchingOnce(desired.packages) }, filled, options },
+        ledger,
+      );
     });
   } catch (error) {
     throw failure(error, (error as { outcome?: ApplyOutcome }).outcome ?? "unchanged");

@@ -12,6 +12,20 @@ import type { PathFacts } from "../target/target";
 import { packageEntries } from "./observe";
 import type { Site } from "./site";
 
+/** For one apply, which may need a package before it takes its lock and after. */
+export function fetchingOnce(source: PackageSource): PackageSource {
+  const fetched = new Map<string, Promise<VerifiedPackage>>();
+  return {
+    knownDigest: (request) => source.knownDigest(request),
+    fetch(request) {
+      const key = JSON.stringify(request);
+      const verified = fetched.get(key) ?? source.fetch(request);
+      fetched.set(key, verified);
+      return verified;
+    },
+  };
+}
+
 /** Gets packages for one host, going by what its ledger records. */
 export class Packages {
   private readonly recorded: readonly InstalledPackage[];
@@ -19,7 +33,7 @@ export class Packages {
   constructor(
     private readonly site: Site,
     private readonly source: PackageSource,
-    private readonly ledger: Ledger | undefined,
+    ledger: Ledger | undefined,
   ) {
     this.recorded = packagesOf(ledger?.applied ? [ledger.applied] : []);
   }
