@@ -1,24 +1,103 @@
 import { type Command, Option } from "commander";
-import { generate, type PlannedModule } from "../../constructs/generator/generate";
+import { type Definition, type Generated, generate } from "../../constructs/generator/generate";
 import { describeType } from "../../constructs/generator/header";
-import type { Target } from "../../constructs/generator/module";
+import { TARGETS, type Target } from "../../constructs/generator/module";
 import { writeOutput } from "../../constructs/generator/write";
-import { loadDefinitionFiles } from "../../core/definition-files";
+import type { Platform } from "../../core/definition/definition";
+import { tryDefinitionFiles } from "../../core/definition-files";
+import { Problems } from "../../core/errors/problems";
+import { splitSources } from "../../registry/types/request";
+import { PLATFORMS } from "../../registry/types/tags";
 import { addExamples } from "../help";
-import { printJson, stderrReporter } from "../output";
+import { addImportRegistryOptions, importFromRegistry } from "../import-registry";
+import { printDiagnostics, printJson, stderrReporter } from "../output";
+
+interface Flags {
+  readonly target: Target;
+  readonly out: string;
+  readonly platform?: Platform;
+  readonly check?: boolean;
+  readonly update?: boolean;
+  readonly format: string;
+}
+
+const STATUS_WORDS = { new: "created", changed: "updated", unchanged: "unchanged" };
 
 export function define(command: Command): void {
   command
     .summary("write typed constructs for agent types")
-    .argument("<source...>", "definition files, or folders that hold them")
-    .addOption(new Option("--target <target>").choices(["cdk8s", "pulumi"]).makeOptionMandatory())
+    .description(
+      "Writes one TypeScript module for each definition, and pins those from a registry in the lock file. " +
+        "A local definition wins over the registry's.",
+    )
+    .argument("<source...>", "definition files, folders that hold them, or NAMESPACE/NAME:VERSION (or a range)")
+    .addOption(new Option("--target <target>", "what the classes are for").choices(TARGETS).makeOptionMandatory())
     .option("--out <directory>", "where the modules go", "imports")
-    .action((sources: string[], flags: { target: Target; out: string; format: string }) => {
-      const definitions = loadDefinitionFiles(sources, stderrReporter);
-      const { modules } = generate(definitions, sources, flags, stderrReporter);
-      for (const { path, text } of modules) writeOutput(path, text);
-      if (flags.format === "json") printJson({ modules: modules.map(({ path }: PlannedModule) => path) });
-      else for (const module of modules) console.log(`${module.path}: ${describeType(module)}`);
-    });
-  addExamples(command, "import ./agent-types --target pulumi");
+    .addOption(new Option("--platform <platform>", "only this platform's types (default: all)").choices(PLATFORMS))
+    .option("--check", "write nothing, and fail if a module or the lock file is out of date")
+    .addOption(new Option("--format <format>", "how to print").choices(["text", "json", "github"]).default("text"))
+    .action(importSources);
+  addImportRegistryOptions(command);
+  addExamples(
+    command,
+    "import newrelic/com.newrelic.infrastructure:0.1.0 ./agent-types --target pulumi",
+    "import 'newrelic/com.newrelic.infrastructure:^0.1' --target cdk8s --update",
+    "import ./agent-types --target pulumi --check",
+  );
+}
+
+async function importSources(sources: string[], flags: Flags, command: Command): Promise<void> {
+  const { requests, paths } = splitSources(sources);
+  const problems = new Problems();
+  const local = tryDefinitionFiles(paths, problems, stderrReporter);
+  problems.throwIfFailed();
+  printDiagnostics(problems.diagnostics, flags.format);
+  const { types, lockChange } = await importFromRegistry(
+    command,
+    requests,
+    local.map(({ type }) => type),
+  );
+  const definitions = [...local, ...types.map((type) => ({ type }))].filter((each) => isWanted(each, flags));
+  const generated = generate(definitions, paths, flags, stderrReporter);
+
+  if (flags.check) failIfStale(generated, lockChange?.file);
+  for (const { path, text, status } of generated.modules) if (status !== "unchanged") writeOutput(path, text);
+  await lockChange?.save();
+  for (const path of generated.leftOver) stderrReporter.warn(leftOverMessage(path));
+  printResult(generated, lockChange?.file, flags.format);
+}
+
+function isWanted({ type }: Definition, { target, platform = type.platform }: Flags): boolean {
+  if (type.platform !== platform) return false;
+  if (target === "pulumi" || type.platform === "kubernetes") return true;
+  stderrReporter.progress(`${describeType(type)} is passed over: a host type needs --target pulumi`);
+  return false;
+}
+
+function failIfStale({ modules, leftOver }: Generated, lockFile: string | undefined): void {
+  const problems = new Problems();
+  const stale = (what: string) => problems.error("stale-output", `${what}; run import without --check`);
+  for (const { path, status } of modules) {
+    if (status !== "unchanged") stale(`${path} is ${status === "new" ? "missing" : "out of date"}`);
+  }
+  if (lockFile) stale(`${lockFile} does not hold the pins of these types`);
+  for (const path of leftOver) problems.error("stale-output", leftOverMessage(path));
+  problems.throwIfFailed();
+}
+
+function leftOverMessage(path: string): string {
+  return `${path} is left over from a definition that is gone; delete it`;
+}
+
+function printResult({ modules, leftOver }: Generated, lockFile: string | undefined, format: string): void {
+  const rows = modules.map(({ path, className, type, status }) => {
+    return { path, className, type: type.id, platform: type.platform, status: STATUS_WORDS[status] };
+  });
+  if (format === "json") {
+    printJson({ modules: rows, leftOver, lockFile: lockFile ?? null });
+    return;
+  }
+  for (const { path, className, type, status } of rows)
+    console.log(`${status.padEnd(9)} ${path}: ${className} (${type})`);
+  if (lockFile) console.log(`${"pinned".padEnd(9)} ${lockFile}`);
 }

@@ -4,7 +4,8 @@ import { type ModuleRecord, writeHeader } from "./header";
 import { envInterface, isRequired, typesUsedBy, valuesInterface } from "./interfaces";
 import { docComment, indent, list, stringLiteral, templateLiteral } from "./typescript";
 
-export type Target = "cdk8s" | "pulumi";
+export const TARGETS = ["cdk8s", "pulumi"] as const;
+export type Target = (typeof TARGETS)[number];
 
 /** The generic construct that a class extends. */
 interface Front {

@@ -6,5 +6,9 @@ export type GeneratorDiagnosticCode =
   | "duplicate-type"
   /** A file that we did not generate is where the output would go. */
   | "output-exists"
+  /** The source of `migrate` is not an installation, or holds no sub-agent that can be carried over. */
+  | "invalid-installation"
+  /** `pulumi` or `kubectl` did not take the secrets of `migrate --store-secrets`. */
+  | "secrets-not-stored"
   /** The output could not be written. */
   | "output-unwritable";
