@@ -1,7 +1,7 @@
 import type { Writable } from "node:stream";
 import { AfterMark } from "./after-mark";
 import type { Launch } from "./login";
-import type { OpenSshProcess } from "./openssh";
+import { letExit, type OpenSshProcess } from "./openssh";
 import { MARK_LINE, type Request } from "./requests";
 
 /** How a client ended before its request began. */
@@ -43,6 +43,10 @@ export class Client {
 
   async refusal(): Promise<Refusal> {
     return { status: await this.ended, log: `${this.stdout.dropped}\n${this.stderr.dropped}` };
+  }
+
+  letExit(): void {
+    letExit(this.process.child);
   }
 
   stop(): void {

@@ -8,9 +8,9 @@ import { type Launch, Login } from "./login";
 import { lastLines, loginFailure } from "./login-failure";
 import { Master } from "./master";
 import { patiently } from "./patience";
-import { type Request, type Shell, shellOf, shellRequest } from "./requests";
+import { greetingRequest, type Request, type Shell, shellOf } from "./requests";
 import { Slots } from "./slots";
-import { startWatchdog } from "./watchdog";
+import { feedWatchdog, watchdogSeconds } from "./watchdog";
 
 /** A client, begun or refused, and the master that it went through if any. */
 export interface Carried {
@@ -95,18 +95,19 @@ export class Link {
   /** Logs in, and runs the one command that shows which shell answers, and that it takes commands at all. */
   private async greet(launch: Launch): Promise<Established> {
     const { signal } = this.closing;
-    signal.throwIfAborted();
     const { limitMs } = this.login;
+    const keepAlive = await this.login.target.keepAlive();
+    signal.throwIfAborted();
     const master = this.multiplex ? new Master(launch, signal) : undefined;
     try {
       const refusal = await master?.loggedIn(limitMs);
       if (refusal) throw loginFailure(refusal, this.login);
-      const client = new Client(master?.launch ?? launch, shellRequest, limitMs, signal);
+      const client = new Client(master?.launch ?? launch, greetingRequest(watchdogSeconds(keepAlive)), limitMs, signal);
       const answer = await client.begun;
       if (!answer) throw loginFailure(await client.refusal(), this.login);
-      client.stop();
       const shell = shellOf(answer);
-      if (master && shell === "posix") startWatchdog(master, await this.login.target.keepAlive());
+      if (master && shell === "posix" && watchdogSeconds(keepAlive) > 0) feedWatchdog(client, keepAlive);
+      else client.stop();
       return { shell, master };
     } catch (error) {
       master?.stop();

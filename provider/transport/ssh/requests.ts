@@ -19,11 +19,16 @@ export interface Request {
 const MARK = `ready-${randomBytes(6).toString("hex")}`;
 export const MARK_LINE = new RegExp(`${MARK} *\\r?\\n`);
 
-/** Every shell can run this. Only cmd.exe expands `%OS%`, and only PowerShell prints a line for each word. */
-export const shellRequest: Request = {
-  command: `echo ${MARK} %OS% $HOME ${MARK}`,
-  begins: ["stdout", new RegExp(`${MARK}(\\s.*)${MARK}`, "s")],
-};
+/**
+ * Shows which shell answers: only cmd.exe expands `%OS%`, and only PowerShell prints a line for each word. On a POSIX
+ * host the same session goes on as the watchdog, which cmd.exe merely echoes and PowerShell does not find.
+ */
+export function greetingRequest(watchdogSeconds: number): Request {
+  return {
+    command: `echo ${MARK} %OS% $HOME ${MARK} ; ${scriptCommand("watchdog.sh", [String(watchdogSeconds)])}`,
+    begins: ["stdout", new RegExp(`${MARK}(\\s.*)${MARK}`, "s")],
+  };
+}
 
 export function shellOf([, answer = ""]: RegExpExecArray): Shell {
   if (answer.startsWith(" Windows_NT")) return "cmd";
@@ -59,7 +64,7 @@ export function relayRequest(shell: Shell, host: string, port: number): Request 
 }
 
 /** Runs one of the shell scripts beside this file. */
-export function scriptCommand(name: string, args: readonly string[]): string {
+function scriptCommand(name: string, args: readonly string[]): string {
   return posixCommand(["sh", "-c", script(name), name, ...args]);
 }
 

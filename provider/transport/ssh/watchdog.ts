@@ -1,20 +1,22 @@
-import type { Master } from "./master";
-import { letExit } from "./openssh";
-import { scriptCommand } from "./requests";
+import type { Client } from "./client";
 
-/** ssh gives up on a server that has missed `count` keep-alives, sent `seconds` apart. */
+/** ssh gives up on a server that has missed `count` keep-alives, sent `seconds` apart. 0 seconds means never. */
 export interface KeepAlive {
   readonly seconds: number;
   readonly count: number;
 }
 
-/** Makes a POSIX host give up on a silent link too, after twice as long. Nothing waits for it, or needs it to start. */
-export function startWatchdog(master: Master, { seconds, count }: KeepAlive): void {
-  if (!(seconds > 0 && count > 0)) return;
-  const { child } = master.launch([], scriptCommand("watchdog.sh", [String(2 * seconds * count)]));
-  const heartbeat = setInterval(() => child.stdin.write("\n"), 1000 * seconds).unref();
-  child.once("close", () => clearInterval(heartbeat));
-  child.stdout.resume();
-  child.stderr.resume();
-  letExit(child);
+/** The host gives up on a silent link too, after twice as long. */
+export function watchdogSeconds({ seconds, count }: KeepAlive): number {
+  return 2 * seconds * count;
+}
+
+/** Tells watchdog.sh that we are here, for as long as its client lasts, without keeping this process alive. */
+export function feedWatchdog(client: Client, { seconds }: KeepAlive): void {
+  const heartbeat = setInterval(() => client.stdin.write("\n"), 1000 * seconds).unref();
+  const stop = () => clearInterval(heartbeat);
+  client.ended.then(stop, stop);
+  client.stdout.resume();
+  client.stderr.resume();
+  client.letExit();
 }

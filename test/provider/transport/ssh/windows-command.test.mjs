@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { programRequest, shellOf, shellRequest } from "#lib/provider/transport/ssh/requests";
+import { greetingRequest, programRequest, shellOf } from "#lib/provider/transport/ssh/requests";
 import { cmdCommand, windowsCommandLine } from "#lib/provider/transport/ssh/windows-command";
 
 test("arguments are quoted by the rules of the C runtime", () => {
@@ -24,7 +24,10 @@ test("cmd.exe finds nothing of its own to act on", () => {
   assert.doesNotMatch(programRequest("cmd", ["agent.exe"], true).command, /sudo/);
 });
 
-test("cmd.exe is told by its answer", () => {
-  const answer = `${shellRequest.command.replace("echo ", "").replace("%OS%", "Windows_NT")}\r\n`;
-  assert.equal(shellOf(shellRequest.begins[1].exec(`AutoRun says hello\r\n${answer}`)), "cmd");
+test("cmd.exe only echoes the greeting, and is told by its answer", () => {
+  const { command, begins } = greetingRequest(60);
+  assert.doesNotMatch(command.replace("%OS%", ""), /[&|<>^\n]|%.*%/);
+  assert.ok(command.length < 8000);
+  const answer = `${command.replace("echo ", "").replace("%OS%", "Windows_NT")}\r\n`;
+  assert.equal(shellOf(begins[1].exec(`AutoRun says hello\r\n${answer}`)), "cmd");
 });
