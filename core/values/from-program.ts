@@ -46,7 +46,8 @@ export function fromProgram(root: unknown, problems: Problems, { name, secret, u
   }
 
   function child(key: string, value: unknown, secret: boolean | undefined): Node {
-    path.push(key);
+    // Below a variable, the keys of a secret may be secret too.
+    path.push(secret && path.length > 0 ? "*" : key);
     const node = convert(value, secret);
     path.pop();
     return node;

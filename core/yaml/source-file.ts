@@ -24,7 +24,8 @@ export class SourceFile {
     text: string,
     readonly role: FileRole,
   ) {
-    this.text = text.replace(/^\uFEFF+/, "").replace(/\r\n?/g, "\n");
+    // `copy` on Windows ends a file with Ctrl-Z.
+    this.text = (text.endsWith("\x1a") ? text.slice(0, -1) : text).replace(/^\uFEFF+/, "").replace(/\r\n?/g, "\n");
   }
 
   at(offset: number): Place {

@@ -12,6 +12,10 @@ export function readTree(source: SourceFile, problems: Problems): Node {
   return document ? new TreeBuilder(source, problems).build(document, 0) : { ...NULL_NODE, at: source.at(0) };
 }
 
+const NO_BREAK_SPACE = "\u00a0";
+/** How far back to look for the indentation and key of a line. */
+const LONGEST_LEAD = 300;
+
 interface Anchored {
   readonly node: Node;
   /** Its length and its levels, once the aliases in it are expanded. */
@@ -60,6 +64,7 @@ class TreeBuilder {
     const { type, tag, source, range } = parsed;
     const value = parsed.value as ScalarNode["value"];
     const spelling = type === "PLAIN" && !(tag && typeof value === "string") ? source : undefined;
+    if (spelling?.includes(NO_BREAK_SPACE)) this.#refusePastedSpace(this.source.text.indexOf(NO_BREAK_SPACE, range[0]));
     const quote = type === "QUOTE_SINGLE" ? "'" : type === "QUOTE_DOUBLE" ? '"' : undefined;
     return {
       kind: "scalar",
@@ -69,6 +74,14 @@ class TreeBuilder {
       spelling,
       quote: this.#keepsQuotes ? quote : undefined,
     };
+  }
+
+  /** Text pasted from a web page may have no-break spaces, which YAML would silently make part of a key or value. */
+  #refusePastedSpace(offset: number): void {
+    const before = this.source.text.slice(Math.max(0, offset - LONGEST_LEAD), offset);
+    if (!/(^|\n)[ -]*([\w./-]+:)?$/.test(before)) return;
+    const message = "this is a no-break space, which YAML does not take for a space; type a plain one";
+    this.problems.error("invalid-yaml", message, { at: this.source.at(offset) });
   }
 
   #map(parsed: YAMLMap.Parsed, depth: number): MapNode {
