@@ -69,11 +69,16 @@ export class LockedClient {
     const pins = this.lock[section];
     if ((pins[name] ? this.policy.update : this.policy.pinKeys) && this.client.options.verifySignatures !== false) {
       const trusted = await this.client.keyring.keysFor(repository, { url });
+      if (trusted && pins[name] && material(pins[name]) !== material(trusted.keys)) {
+        this.client.reporter.warn(`The keys pinned for ${name} are replaced by ${trusted.origin}`);
+      }
       if (trusted) pins[name] = trusted.keys;
     }
     return pins[name];
   }
 }
+
+const material = (keys: readonly PublicKey[]) => `${keys.map(({ x }) => x).sort()}`;
 
 /** Offline, the cache could only tell where the tag was once. A tag that is gone is no change: the digest still serves. */
 async function refuseMovedTag(via: Client, { name, repository, reference, pin }: Wanted): Promise<void> {

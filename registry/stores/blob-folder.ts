@@ -7,7 +7,10 @@ import { fileChunks, readIfPresent, storageError, sweepPartials, writeAtomically
 
 /** `blobs/sha256/HEX`, as both a layout and the cache keep it. Reading a damaged entry throws `digest-mismatch`. */
 export class BlobFolder {
-  constructor(private readonly root: string) {}
+  constructor(
+    private readonly root: string,
+    private readonly folderMode?: number,
+  ) {}
 
   path(digest: string): string {
     return join(this.root, "blobs", ...digest.split(":"));
@@ -33,7 +36,7 @@ export class BlobFolder {
   async put(digest: string, content: Buffer | AsyncIterable<Buffer>): Promise<string> {
     const file = this.path(digest);
     if (!Buffer.isBuffer(content)) await sweepPartials(dirname(file));
-    await writeAtomically(file, content);
+    await writeAtomically(file, content, this.folderMode);
     return file;
   }
 }

@@ -6,6 +6,9 @@ import type { RegistryOptions } from "../options";
 import { BlobFolder } from "./blob-folder";
 import { readIfPresent, writeAtomically } from "./files";
 
+/** It holds what took credentials to pull. */
+const PRIVATE = 0o700;
+
 /** Blobs by digest, and notes of what names last stood for: a tag's digest, a repository's tags, a URL's keys. */
 export class Cache {
   readonly blobs: BlobFolder;
@@ -15,7 +18,7 @@ export class Cache {
     const { XDG_CACHE_HOME = "" } = process.env;
     const home = isAbsolute(XDG_CACHE_HOME) ? XDG_CACHE_HOME : join(homedir(), ".cache");
     this.#folder = resolve(cacheDirectory ?? join(home, "agent-constructs"));
-    this.blobs = new BlobFolder(this.#folder);
+    this.blobs = new BlobFolder(this.#folder, PRIVATE);
   }
 
   async recall(name: string): Promise<string | undefined> {
@@ -23,7 +26,7 @@ export class Cache {
   }
 
   remember(name: string, text: string): Promise<void> {
-    return writeAtomically(this.#note(name), text);
+    return writeAtomically(this.#note(name), text, PRIVATE);
   }
 
   miss(what: string): RegistryError {

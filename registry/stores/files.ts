@@ -25,10 +25,14 @@ export async function readIfPresent(file: string): Promise<Buffer | undefined> {
 }
 
 /** Readers see the old file or the whole new one, whoever else writes it and whenever we are killed. */
-export async function writeAtomically(file: string, content: Buffer | string | AsyncIterable<Buffer>): Promise<void> {
+export async function writeAtomically(
+  file: string,
+  content: Buffer | string | AsyncIterable<Buffer>,
+  folderMode?: number,
+): Promise<void> {
   const partial = join(dirname(file), `.partial-${randomUUID()}`);
   try {
-    await mkdir(dirname(file), { recursive: true });
+    await mkdir(dirname(file), { recursive: true, mode: folderMode });
     const chunks = typeof content === "string" || Buffer.isBuffer(content) ? [content] : content;
     await pipeline(chunks, createWriteStream(partial, { flags: "wx", highWaterMark: 4 * CHUNK_BYTES }));
     await rename(partial, file);

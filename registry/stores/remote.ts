@@ -1,4 +1,4 @@
-import { createReadStream } from "node:fs";
+import { Readable } from "node:stream";
 import { RegistryError } from "../../core/errors/registry-error";
 import { quoted } from "../../core/errors/wording";
 import type { Reporter } from "../../core/reporter";
@@ -10,6 +10,8 @@ import { type RegistryLocation, remoteName } from "../oci/location";
 import { type Manifest, parseManifest } from "../oci/manifest";
 import { MediaType } from "../oci/media-types";
 import type { RegistryOptions } from "../options";
+import { fileChunks } from "./files";
+import { withProgress } from "./progress";
 import type { Blob, Destination } from "./store";
 
 const ACCEPT = [MediaType.index, MediaType.manifest, MediaType.dockerIndex, MediaType.dockerManifest].join(", ");
@@ -25,7 +27,7 @@ export class RemoteRegistry implements Destination {
     private readonly location: RegistryLocation,
     private readonly actions: "pull" | "pull,push",
     options: RegistryOptions,
-    reporter: Reporter,
+    private readonly reporter: Reporter,
   ) {
     this.name = location.prefix ? `${location.host}/${location.prefix}` : location.host;
     this.#web = new Web(options, reporter);
@@ -66,7 +68,8 @@ export class RemoteRegistry implements Destination {
     const url = linkedUrl(session, session.header("location"));
     url.search += `${url.search ? "&" : ""}digest=${digest}`;
     const headers = { "content-type": "application/octet-stream", "content-length": String(size) };
-    const body = () => ("bytes" in blob ? blob.bytes : createReadStream(blob.file));
+    const stream = (file: string) => withProgress(fileChunks(file), `Uploading ${repository}`, size, this.reporter);
+    const body = () => ("bytes" in blob ? blob.bytes : Readable.from(stream(blob.file), { objectMode: false }));
     this.#expect(await this.#request(repository, url, { method: "PUT", headers, body }), what);
   }
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readdirSync, utimesSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { createPackageSource } from "#lib/registry/packages";
@@ -97,10 +97,11 @@ test("a process killed in mid-download harms none of those that run together aft
   assert.deepEqual(readdirSync(blobs).filter(isPartial), []);
 });
 
-test("the cache is under XDG_CACHE_HOME, and one that cannot be written says so", async (t) => {
+test("the cache is private, under XDG_CACHE_HOME, and one that cannot be written says so", async (t) => {
   const { options } = await setUp(t);
   await pull({ ...options, cacheDirectory: undefined });
   assert.ok(existsSync(join(process.env.XDG_CACHE_HOME, "agent-constructs/blobs", ...digest.split(":"))));
+  assert.equal(statSync(join(process.env.XDG_CACHE_HOME, "agent-constructs")).mode & 0o777, 0o700);
   await assert.rejects(pull({ ...options, cacheDirectory: join(layout, "index.json") }), { code: "registry-storage" });
 });
 
