@@ -42,7 +42,7 @@ enter() {
       cd -P "$root" && expected=${PWD%/}${1#"$root"} && cd -P "$1" || return 1
       [ "$PWD" = "$expected" ] || { echo "the way leads through a symbolic link" && return 3; }
       ;;
-    *) cd -P "${1:-/}" ;;
+    *) cd -P "${1:-/}" || return 1 ;;
   esac
 }
 
