@@ -69,6 +69,9 @@ export async function onHost<Result>(
     return await work(require("../provider"), { transport, reporter: stderrReporter });
   } finally {
     await transport.close();
+    const { hostKey } = transport.learntKeys();
+    if (hostKey)
+      stderrReporter.warn(`trusted a new host key, and kept it nowhere. Next time: --ssh-host-key '${hostKey}'`);
   }
 }
 
@@ -83,7 +86,7 @@ function connectionOf(command: Command): SshConnection | undefined {
     configFile: sshConfig,
     hostKey: sshHostKey,
     trustOnFirstUse,
-    proxy: sshJump === undefined ? undefined : { ...parseSshAddress(sshJump), privateKey },
+    proxy: sshJump === undefined ? undefined : { ...parseSshAddress(sshJump), privateKey, trustOnFirstUse },
     // Someone is waiting at a terminal, where a stack would wait for a machine to boot.
     dialErrorLimit: 3,
   };

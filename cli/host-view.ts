@@ -1,6 +1,7 @@
 // How the host commands print what they found and did.
 import type { Action, AgentStatus, Drift } from "../provider/api";
 import { paint } from "./output";
+import { printable, table } from "./table";
 
 const SIGNS = { create: ["+", "green"], remove: ["-", "red"] } as const;
 const LINE_COLOURS = { "+": "green", "-": "red", "@": "cyan" } as const;
@@ -55,19 +56,4 @@ export function describeStatuses(statuses: readonly AgentStatus[]): string[] {
   );
   const lines = table([["ID", "TYPE", "VERSION", "HEALTH", "PROCESSES", "DRIFT", "OWNER"], ...rows]);
   return problems.length > 0 ? [...lines, "", ...problems] : lines;
-}
-
-function table(rows: readonly (readonly string[])[]): string[] {
-  const widthOf = (column: number) => Math.max(...rows.map((row) => row[column]?.length ?? 0));
-  return rows.map((row) =>
-    row
-      .map((cell, column) => cell.padEnd(widthOf(column)))
-      .join("  ")
-      .trimEnd(),
-  );
-}
-
-/** Names and lines come from the host, and must not be able to steer the terminal. */
-function printable(text: string): string {
-  return text.replace(/(?!\t)\p{Cc}/gu, (control) => `\\x${control.charCodeAt(0).toString(16).padStart(2, "0")}`);
 }

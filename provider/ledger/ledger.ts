@@ -14,6 +14,8 @@ export interface Ledger {
   readonly applied?: Installation | undefined;
   /** Written ahead of every change, and dropped when the change succeeds or has been undone. */
   readonly pending?: Pending | undefined;
+  /** The latest of those that are no longer in use, oldest first. The agent's log may still hold them. */
+  readonly formerSecrets: readonly SecretFingerprint[];
 }
 
 /** A sub-agent as an apply leaves it, with digests in place of all text. */

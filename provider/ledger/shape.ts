@@ -58,6 +58,7 @@ const packages = list(
     content: optional(fields({ digest: text, signed: flag, entries })),
   }),
 );
+const secrets = list(fields({ length: whole, sum: whole, digest: text }));
 const installation = fields({
   typeId: text,
   supervisor,
@@ -67,7 +68,7 @@ const installation = fields({
   units: list(fields({ name: text, executableId: text })),
   readsShared: flag,
   awaitingRestart: list(text),
-  secrets: list(fields({ length: whole, sum: whole, digest: text })),
+  secrets,
 });
 const stackOwner = fields({ kind: oneOf("stack"), stack: text, token: text });
 
@@ -76,6 +77,7 @@ export const ledgerShape = fields({
   root: text,
   agentId: text,
   owner: (value) => (isRecord(value) && value.kind === "command-line" ? undefined : stackOwner(value)),
+  formerSecrets: secrets,
   applied: optional(installation),
   pending: optional(
     fields({

@@ -36,7 +36,12 @@ async function apply(job: Job, ledger: Ledger | undefined): Promise<ApplyResult>
     if (!ledger?.applied || !waits(job)) return;
     glance = new Monitor(site, ledger.applied, filled.plan.health).check(units).catch(() => undefined);
   });
-  if (ledger?.applied && !first.rewritesLedger && !first.observed.paths.has(site.places.work)) {
+  if (
+    ledger?.applied &&
+    first.ledger === ledger &&
+    !first.rewritesLedger &&
+    !first.observed.paths.has(site.places.work)
+  ) {
     const seen = await glance;
     const vitals = !waits(job)
       ? { units: first.observed.units, health: undefined }

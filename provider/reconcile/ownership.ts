@@ -34,10 +34,9 @@ export function mayRemove(site: Site, ledger: Ledger, { owner, force }: Authorit
   return true;
 }
 
-export function refuseOccupied(site: Site, paths: readonly string[]): void {
-  if (paths.length === 0) return;
+export function occupiedError(site: Site, paths: readonly string[]): HostError {
   const more = paths.length > MOST_NAMED ? [`and ${paths.length - MOST_NAMED} more`] : [];
-  throw new HostError(
+  return new HostError(
     "path-occupied",
     [
       `${site.name} would replace what agent-constructs did not write:`,

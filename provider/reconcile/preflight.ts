@@ -34,8 +34,10 @@ export async function checkSupervisor(site: Site, { supervisor, units }: Install
 }
 
 /** These belong to all sub-agents, so no single one may replace a link there. */
-export function checkLayout({ places, host }: Site, { paths }: DiskState): void {
-  for (const directory of [...places.common, places.states, places.state]) {
+export function checkLayout({ places, host }: Site, { entries }: Installation, { paths }: DiskState): void {
+  const { own, shared, packages, logs } = places.layout;
+  const parents = [own, packages, logs].filter((path) => path in entries).map((path) => places.path.dirname(path));
+  for (const directory of [...parents, shared, places.states, places.state]) {
     const kind = paths.get(directory)?.kind ?? "directory";
     if (kind === "directory") continue;
     const what = kind === "link" ? "a link, which is never followed. Mount a disk there instead" : "not a directory";

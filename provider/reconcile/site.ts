@@ -46,8 +46,8 @@ export class Site {
     const text = await this.target.read(this.places.ledger);
     if (text === undefined) return undefined;
     const ledger = parseLedger(text, this.places);
-    for (const { secrets } of installationsOf(ledger)) {
-      for (const fingerprint of secrets) this.fingerprints.set(fingerprint.digest, fingerprint);
+    for (const fingerprint of [...ledger.formerSecrets, ...installationsOf(ledger).flatMap(({ secrets }) => secrets)]) {
+      this.fingerprints.set(fingerprint.digest, fingerprint);
     }
     return ledger;
   }

@@ -32,8 +32,7 @@ export function refreshAgent(host: Host, desired: DesiredAgent, owner: Owner): P
       host.reporter.warn(`cannot tell whether the sub-agent is up to date: ${site.mask(error.message)}`);
       return [];
     });
-    const [status, more] = await Promise.all([examine(site, ledger), outdated]);
-    return { ...status, drift: [...status.drift, ...more] };
+    return examine(site, ledger, outdated);
   });
 }
 
@@ -73,15 +72,19 @@ export function latestOf(ledger: Ledger): Installation {
   return installationsOf(ledger).at(-1) as Installation;
 }
 
-async function examine(site: Site, ledger: Ledger): Promise<AgentStatus> {
+async function examine(site: Site, ledger: Ledger, outdated?: Promise<Drift[]>): Promise<AgentStatus> {
   const installed = latestOf(ledger);
   const units = observeUnits(site, [installed]);
-  const [disk, vitals] = await Promise.all([
+  const [disk, vitals, states, more = []] = await Promise.all([
     observeDisk(site, installed, []),
     Monitor.ofInstalled(site, installed).then((monitor) => monitor.check(units)),
     units,
+    outdated,
   ]);
-  return statusOf(site, ledger, vitals, driftOf(site.places, ledger, installed, { ...disk, units: await units }));
+  return statusOf(site, ledger, vitals, [
+    ...driftOf(site.places, ledger, installed, { ...disk, units: states }),
+    ...more,
+  ]);
 }
 
 export async function statusOf(
@@ -115,6 +118,10 @@ export async function statusOf(
         retries: 0,
       }),
     })),
-    drift,
+    // The names in a map come from values, which may be secret.
+    drift: drift.map(({ kind, subject }) => {
+      const { dir, base } = site.places.path.parse(subject);
+      return { kind, subject: entries[dir]?.kind === "map" ? site.places.path.join(dir, site.mask(base)) : subject };
+    }),
   };
 }

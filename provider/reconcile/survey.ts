@@ -2,11 +2,12 @@
 import type { ApplyOptions, DesiredAgent, Owner } from "../api";
 import { sameData } from "../digest";
 import { installationsOf, type Ledger } from "../ledger/ledger";
+import { checkClaims } from "./claims";
 import { resolveCopies } from "./copies";
 import { diff, type Steps } from "./diff";
 import type { Filled } from "./holes";
 import { type Observation, observeDisk, observeUnits, type UnitStates } from "./observe";
-import { nextOwner, refuseOccupied } from "./ownership";
+import { nextOwner, occupiedError } from "./ownership";
 import { Packages } from "./packages";
 import { checkLayout, checkRequirements, checkSupervisor } from "./preflight";
 import { supervisorOf } from "./restarts";
@@ -62,11 +63,16 @@ export async function survey(
   });
   alongside?.(unitStates);
   let [[wanted, disk], units] = await Promise.all([look(described), unitStates, checkRequirements(site, desired)]);
-  checkLayout(site, disk);
+  checkLayout(site, wanted.installation, disk);
   const compare = () =>
     diff(site.places, wanted.installation, ledger, { ...disk, units }, { start: options.start ?? true });
   let steps = compare();
-  if (!options.adopt) refuseOccupied(site, steps.occupied);
+  if (!options.adopt && steps.occupied.length > 0) {
+    // What is in the way may be another sub-agent's, or just written by another apply of this one.
+    const [now] = await Promise.all([site.readLedger(), checkClaims(site, wanted.installation, ledger)]);
+    if (sameData(now, ledger)) throw occupiedError(site, steps.occupied);
+    return survey(job, now);
+  }
 
   const unread = described.installation.packages.filter(
     ({ content, directory }) => !content && disk.paths.get(directory)?.kind === "directory",

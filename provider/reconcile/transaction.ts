@@ -3,6 +3,7 @@ import { sameData } from "../digest";
 import {
   type DisturbedUnit,
   type Installation,
+  installationsOf,
   LEDGER_FORMAT,
   type Ledger,
   type Pending,
@@ -15,6 +16,7 @@ import type { Site } from "./site";
 import { type Batch, clearingLeftovers, planSwaps, pruningUnitDirectories, removing, undoSwaps } from "./swaps";
 import { vacate } from "./vacate";
 
+const MOST_FORMER_SECRETS = 256;
 const NOTHING_PENDING: Pending = { attempts: [], swaps: [], created: [], modes: {}, units: [] };
 
 /**
@@ -47,9 +49,8 @@ export class Transaction {
     const record = async () => {
       await checkClaims(site, wanted, before);
       this.attempt = wanted;
-      // If the link fails now, the ledger may or may not have been saved.
-      this.stage = "begun";
       await this.journal();
+      this.stage = "begun";
     };
     // A newcomer also waits for the last one to leave, who deletes the root's empty directories.
     await (before && newClaims(places, wanted, before).length === 0 ? record() : site.withRootLock(record));
@@ -74,7 +75,7 @@ export class Transaction {
 
   /** Makes the change the last good state. `obsolete` are the directories to delete if they are empty. */
   async commit(applied: Installation, owner: Owner, obsolete: readonly string[]): Promise<Ledger> {
-    const ledger = { ...this.head(owner), applied };
+    const ledger = this.settled(owner, applied);
     await this.settle(ledger, obsolete);
     return ledger;
   }
@@ -96,7 +97,7 @@ export class Transaction {
 
     if (before?.applied) {
       await this.settle(
-        { ...before, pending: undefined },
+        this.settled(before.owner, before.applied),
         pending.created.filter((path) => !places.common.includes(path)),
       );
     } else {
@@ -118,8 +119,9 @@ export class Transaction {
   /** Deletes what taking the lock, and any work before `begin`, has made. */
   async abandon(): Promise<void> {
     const { site, before } = this;
-    if (!before) await vacate(site, this.madeForLock);
-    else if (!before.pending) await site.target.change(removing(site.places, [site.places.work]));
+    if (!before) return vacate(site, this.madeForLock);
+    const { ledger, work } = site.places;
+    await site.target.change(removing(site.places, [`${ledger}.new`, ...(before.pending ? [] : [work])]));
   }
 
   private async settle(ledger: Ledger, directories: readonly string[]): Promise<void> {
@@ -152,8 +154,16 @@ export class Transaction {
     return this.site.saveLedger({ ...this.head(owner), applied: this.before?.applied, pending });
   }
 
+  private settled(owner: Owner, applied: Installation): Ledger {
+    const ended = [...installationsOf(this.before), ...(this.attempt ? [this.attempt] : [])];
+    const all = [...(this.before?.formerSecrets ?? []), ...ended.flatMap(({ secrets }) => secrets)];
+    const former = new Map(all.map((fingerprint) => [fingerprint.digest, fingerprint]));
+    for (const { digest } of applied.secrets) former.delete(digest);
+    return { ...this.head(owner), applied, formerSecrets: [...former.values()].slice(-MOST_FORMER_SECRETS) };
+  }
+
   private head(owner: Owner): Ledger {
     const { root, agentId } = this.site.places;
-    return { format: LEDGER_FORMAT, root, agentId, owner };
+    return { format: LEDGER_FORMAT, root, agentId, owner, formerSecrets: this.before?.formerSecrets ?? [] };
   }
 }

@@ -41,10 +41,14 @@ export function describeWanted(
   };
   const marked = new Set(desired.secretPaths?.map(([, ...parts]) => path.join(...parts.map(String))));
   const isMarked = (file: string) => marked.has(file) || marked.has(path.dirname(file));
-  const addText = (file: string, text: string) => {
-    const maskable = secrets.length > 0 && maskSecrets(text, secrets) !== text;
-    addFile(file, text, { secret: maskable ? "masked" : isMarked(file) ? "hidden" : undefined });
+  const secrecyOf = (text: string, holdsSecret: boolean): Entry["secret"] => {
+    if (secrets.length > 0 && maskSecrets(text, secrets) !== text) return "masked";
+    return holdsSecret ? "hidden" : undefined;
   };
+  const addText = (file: string, text: string) => addFile(file, text, { secret: secrecyOf(text, isMarked(file)) });
+  // A supervisor escapes what it writes, so there only secrets of plain characters are sure to be found.
+  const plainSecrets = secrets.every((secret) => /^[\w+/=.:@-]*$/.test(secret));
+  const commandsMarked = desired.secretPaths?.some(([section]) => section === "executables") ?? false;
 
   const { verify } = desired;
   const packages = packagesIn(plan);
@@ -68,7 +72,8 @@ export function describeWanted(
   }
   for (const { name, files } of units) {
     for (const [file, { text, mode, keepsRunning, secret }] of Object.entries(files)) {
-      addFile(file, text, { mode, unit: name, keepsRunning, secret: secret ? "hidden" : undefined });
+      const secrecy = secret && !plainSecrets ? "hidden" : secrecyOf(text, Boolean(secret) && commandsMarked);
+      addFile(file, text, { mode, unit: name, keepsRunning, secret: keepsRunning ? undefined : secrecy });
     }
   }
   addFile(places.health, `${canonicalJson(plan.health)}\n`, { secret: "hidden" });

@@ -39,7 +39,7 @@ pick_existing() { for name; do if exists "./$name"; then pick "./$name"; fi; don
 enter() {
   case $1 in
     "$root"/*)
-      cd -P "$root" && expected=${PWD%/}${1#"$root"} && cd -P "$1" || return 1
+      cd -P "$root/" && expected=${PWD%/}${1#"$root"} && cd -P "$1" || return 1
       [ "$PWD" = "$expected" ] || { echo "the way leads through a symbolic link" && return 3; }
       ;;
     *) cd -P "${1:-/}" || return 1 ;;

@@ -34,7 +34,11 @@ if (env.FAIL) { console.error("the hook says " + env.FAIL); process.exit(3); }`;
 
 export const registry = scratch();
 for (const version of ["1", "2", "3"]) {
-  const files = { "agent.js": agentScript(version), "hook.js": hookScript, "bin/tool": `#!/bin/sh\necho tool ${version}\n` };
+  const files = {
+    "agent.js": agentScript(version),
+    "hook.js": hookScript,
+    "bin/tool": `#!/bin/sh\necho tool ${version}\n`,
+  };
   await buildPackage({ location: registry, repository: "acme/probe", version, files });
 }
 
@@ -69,8 +73,16 @@ export function definitionOf(rig, deployment) {
     values[name] = part.files;
     return `\${nr-var:${name}}`;
   });
-  const variables = Object.keys(values).map((name) => [name, { description: "Files", type: "string_map", required: true }]);
+  const variables = Object.keys(values).map((name) => [
+    name,
+    { description: "Files", type: "string_map", required: true },
+  ]);
   const head = { protocol_version: "1.0", namespace: "acme", name: "probe", version: "1.0.0", platform: "host" };
-  const type = { ...head, operating_system: rig.platform, variables: Object.fromEntries(variables), deployment: JSON.parse(body) };
+  const type = {
+    ...head,
+    operating_system: rig.platform,
+    variables: Object.fromEntries(variables),
+    deployment: JSON.parse(body),
+  };
   return { text: JSON.stringify(type), values };
 }

@@ -6,11 +6,18 @@ import { TestHost } from "./test-host.mjs";
 
 export function drift(rig) {
   const found = (host, { drift }) =>
-    drift.map(({ kind, subject }) => `${kind} ${subject.replace(host.path("filesystem/a"), ".").replaceAll("\\", "/")}`).sort();
+    drift
+      .map(({ kind, subject }) => `${kind} ${subject.replace(host.path("filesystem/a"), ".").replaceAll("\\", "/")}`)
+      .sort();
 
   test("status and refresh find each kind of drift, and the next apply repairs it", async (t) => {
     const host = new TestHost(t, rig);
-    const filesystem = { edited: file("x"), lost: dir({ f: file("x") }), "map.d": map({ f: "x" }), tool: copy(`${PACKAGE}/bin/tool`) };
+    const filesystem = {
+      edited: file("x"),
+      lost: dir({ f: file("x") }),
+      "map.d": map({ f: "x" }),
+      tool: copy(`${PACKAGE}/bin/tool`),
+    };
     const deployment = agent(rig, { filesystem });
     await host.stack().apply("a", deployment);
     host.write({ "packages/a/main/1/agents-own": "kept" });
@@ -19,8 +26,15 @@ export function drift(rig) {
     const before = managed();
 
     host.write({ "filesystem/a/edited": "host-canary", "filesystem/a/map.d/stray": "host-canary" });
-    for (const path of ["filesystem/a/lost", "filesystem/a/tool", "packages/a/main/1/bin"]) rmSync(host.local(path), { recursive: true });
-    const expected = ["edited ./edited", "missing ./lost", "missing ./tool", "package-damaged main", "stray ./map.d/stray"];
+    for (const path of ["filesystem/a/lost", "filesystem/a/tool", "packages/a/main/1/bin"])
+      rmSync(host.local(path), { recursive: true });
+    const expected = [
+      "edited ./edited",
+      "missing ./lost",
+      "missing ./tool",
+      "package-damaged main",
+      "stray ./map.d/stray",
+    ];
     const refreshed = await host.stack().refresh("a", deployment);
     assert.deepEqual([found(host, refreshed), found(host, await host.status("a"))], [expected, expected]);
     assert.doesNotMatch(JSON.stringify(refreshed), /host-canary/);
@@ -51,14 +65,20 @@ export function drift(rig) {
       chmodSync(host.local("filesystem/a"), 0o755);
       assert.deepEqual(found(host, await host.status("a")), ["mode .", "mode ./config.txt"]);
       await host.apply("a", agent(rig));
-      assert.deepEqual([host.mode("filesystem/a"), host.mode("filesystem/a/config.txt"), host.starts("a").length], [0o700, 0o600, 1]);
+      assert.deepEqual(
+        [host.mode("filesystem/a"), host.mode("filesystem/a/config.txt"), host.starts("a").length],
+        [0o700, 0o600, 1],
+      );
     });
   }
 
   test("plan shows which files change, how, and whether a restart follows, and writes nothing", async (t) => {
     const host = new TestHost(t, rig);
     const configured = (level, more) => agent(rig, { config: `name: probe\nlevel: ${level}\n`, ...more });
-    assert.match((await host.run("plan", "a", configured("info"))).stdout, /^\+ create package main \(1\)$[\s\S]*no restart\n$/m);
+    assert.match(
+      (await host.run("plan", "a", configured("info"))).stdout,
+      /^\+ create package main \(1\)$[\s\S]*no restart\n$/m,
+    );
     assert.deepEqual(host.list(), []);
     await host.apply("a", configured("info"));
     const before = host.snapshot("", { identity: true });
@@ -68,7 +88,10 @@ export function drift(rig) {
     const changed = await host.run("plan", "a", configured("debug", { version: "2" }), "--check");
     assert.equal(changed.status, 3);
     assert.match(changed.stdout, /^~ update package main \(1 to 2\)$/m);
-    assert.match(changed.stdout, /config\.txt\n {4}@@ -1,2 \+1,2 @@\n {5}name: probe\n {4}-level: info\n {4}\+level: debug\n/);
+    assert.match(
+      changed.stdout,
+      /config\.txt\n {4}@@ -1,2 \+1,2 @@\n {5}name: probe\n {4}-level: info\n {4}\+level: debug\n/,
+    );
     assert.match(changed.stdout, /a restart follows\n$/);
     const quiet = await host.ok("plan", "a", configured("info", { shared_filesystem: { f: file("x") } }));
     assert.deepEqual([quiet.changed, quiet.restarts], [true, false]);

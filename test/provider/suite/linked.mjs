@@ -18,7 +18,11 @@ export function linked(rig) {
       { "map.d": dir({ g: file("2") }) },
     ]) {
       for (const adopt of [false, true]) {
-        const refusal = { code: "shared-path-taken", message: /"second" cannot have .*: "first" has/, outcome: "unchanged" };
+        const refusal = {
+          code: "shared-path-taken",
+          message: /"second" cannot have .*: "first" has/,
+          outcome: "unchanged",
+        };
         await assert.rejects(host.stack().apply("second", sharing(claim), { adopt }), refusal);
       }
     }
@@ -32,10 +36,16 @@ export function linked(rig) {
     await host.apply("redis", sharing({ configs: dir({ "redis.yaml": file("1") }), bin: dir() }));
     await host.apply("mysql", sharing({ configs: dir({ "mysql.yaml": file("1") }), bin: dir() }));
     await host.ok("remove", "redis");
-    assert.deepEqual(Object.keys(host.snapshot("shared-filesystem")).map((path) => path.slice(18)), ["bin", "configs", "configs/mysql.yaml"]);
+    assert.deepEqual(
+      Object.keys(host.snapshot("shared-filesystem")).map((path) => path.slice(18)),
+      ["bin", "configs", "configs/mysql.yaml"],
+    );
     await host.apply("mysql", { filesystem: { f: file("x") } });
     assert.deepEqual([host.list("shared-filesystem"), host.list("shared-filesystem/configs")], [["configs"], []]);
-    assert.equal((await host.apply("infra", agent(rig, { env, shared_filesystem: { configs: dir() } }))).changed, false);
+    assert.equal(
+      (await host.apply("infra", agent(rig, { env, shared_filesystem: { configs: dir() } }))).changed,
+      false,
+    );
     assert.deepEqual(host.starts("infra"), ["1 good"]);
   });
 
@@ -53,10 +63,15 @@ export function linked(rig) {
 
   test("of several sub-agents that claim one file at once, exactly one gets it", async (t) => {
     const host = new TestHost(t, rig);
-    const results = await Promise.allSettled(ids(6).map((id) => host.stack().apply(id, sharing({ contested: file(id) }))));
+    const results = await Promise.allSettled(
+      ids(6).map((id) => host.stack().apply(id, sharing({ contested: file(id) }))),
+    );
     const winners = results.flatMap(({ value }) => value?.status.agentId ?? []);
     assert.deepEqual([host.read("shared-filesystem/contested")], winners);
-    assert.deepEqual(results.flatMap(({ reason }) => reason?.code ?? []), Array(5).fill("shared-path-taken"));
+    assert.deepEqual(
+      results.flatMap(({ reason }) => reason?.code ?? []),
+      Array(5).fill("shared-path-taken"),
+    );
     assert.deepEqual([host.list(".agent-constructs"), host.list("filesystem")], [winners, winners]);
   });
 
@@ -65,6 +80,9 @@ export function linked(rig) {
     const files = (text) => ({ filesystem: { "map.d": map({ [text]: text }), f: file(text) } });
     await Promise.all(["a", "b", "c", "d"].map((text) => host.stack().apply("a", files(text))));
     const last = host.read("filesystem/a/f");
-    assert.deepEqual([host.list("filesystem/a/map.d"), (await host.stack().refresh("a", files(last))).drift], [[last], []]);
+    assert.deepEqual(
+      [host.list("filesystem/a/map.d"), (await host.stack().refresh("a", files(last))).drift],
+      [[last], []],
+    );
   });
 }

@@ -33,7 +33,10 @@ export function ownership(rig) {
   test("the command line changes a stack's sub-agent only with --force, which refresh shows", async (t) => {
     const host = new TestHost(t, rig);
     await host.stack().apply("a", holding("x"));
-    assert.match(await host.fails("owned-elsewhere", "apply", "a", holding("y"), "--adopt"), /acme\/infra\/prod.*--force/);
+    assert.match(
+      await host.fails("owned-elsewhere", "apply", "a", holding("y"), "--adopt"),
+      /acme\/infra\/prod.*--force/,
+    );
     await host.fails("owned-elsewhere", "remove", "a");
     assert.equal((await host.apply("a", holding("y"), "--force")).stack, "acme/infra/prod");
     const { drift } = await host.stack().refresh("a", holding("x"));

@@ -6,7 +6,10 @@ import { agent, copy, file, hook, PACKAGE, packages as section } from "./definit
 import { TestHost } from "./test-host.mjs";
 
 export function packages(rig) {
-  const integration = (version, withHook) => ({ packages: section(version, withHook), filesystem: { tool: copy(`${PACKAGE}/bin/tool`) } });
+  const integration = (version, withHook) => ({
+    packages: section(version, withHook),
+    filesystem: { tool: copy(`${PACKAGE}/bin/tool`) },
+  });
 
   test("an upgrade or a downgrade leaves the asked version running, and keeps the one before", async (t) => {
     const host = new TestHost(t, rig);
@@ -14,7 +17,13 @@ export function packages(rig) {
     assert.deepEqual(host.list("packages/a/main"), ["2", "3"]);
 
     // The kept version needs no registry.
-    const back = await host.apply("a", agent(rig, { version: "2" }), "--force", "--registry", rig.newDirectory().folder);
+    const back = await host.apply(
+      "a",
+      agent(rig, { version: "2" }),
+      "--force",
+      "--registry",
+      rig.newDirectory().folder,
+    );
     assert.deepEqual([back.version, back.units[0].state, back.units[0].enabled], ["2", "running", true]);
     assert.deepEqual(host.starts("a"), ["1 good", "2 good", "3 good", "2 good"]);
     assert.deepEqual(host.list("packages/a/main"), ["2", "3"]);
@@ -51,7 +60,10 @@ export function packages(rig) {
     await host.apply("a", deployment);
     await host.apply("a", deployment);
     const [{ inPackage, env: seen }, ...more] = runs();
-    assert.deepEqual([inPackage, seen.GREETING, seen.PACKAGE_DIR, more], [true, env.GREETING, host.path("packages/a/main/1"), []]);
+    assert.deepEqual(
+      [inPackage, seen.GREETING, seen.PACKAGE_DIR, more],
+      [true, env.GREETING, host.path("packages/a/main/1"), []],
+    );
     assert.doesNotMatch(JSON.stringify(seen), /ours-alone|XDG_CACHE_HOME/);
     await host.apply("a", { ...deployment, shared_filesystem: { f: file("x") } });
     assert.equal(runs().length, 2);

@@ -24,7 +24,10 @@ export function secrets(rig) {
     const [host, vault] = [new TestHost(t, rig), new TestHost(t, rig)];
     const reference = `\${nr-file:${vault.path("key")}}`;
     const deployment = agent(rig, { config: `key ${reference}`, env: { KEY: reference } });
-    await assert.rejects(host.stack().apply("a", deployment), { code: "unresolved-reference", message: /no such file/ });
+    await assert.rejects(host.stack().apply("a", deployment), {
+      code: "unresolved-reference",
+      message: /no such file/,
+    });
 
     vault.write({ key: "canary-old\n" });
     const result = await host.stack().apply("a", deployment);
@@ -32,12 +35,18 @@ export function secrets(rig) {
     vault.write({ key: "canary-new\n" });
     const refreshed = await host.stack().refresh("a", deployment);
     const outdated = [host.path("filesystem/a/config.txt"), result.status.units[0].name];
-    assert.deepEqual(refreshed.drift, outdated.map((subject) => ({ kind: "outdated", subject })));
+    assert.deepEqual(
+      refreshed.drift,
+      outdated.map((subject) => ({ kind: "outdated", subject })),
+    );
 
     await host.stack().apply("a", deployment);
     const { stdout } = await host.run("logs", "a");
     assert.equal(stdout.match(/read key \[secret\]/g).length, 2);
-    assert.doesNotMatch(JSON.stringify([result, refreshed, stdout, host.read(".agent-constructs/a/ledger.json")]), /canary/);
+    assert.doesNotMatch(
+      JSON.stringify([result, refreshed, stdout, host.read(".agent-constructs/a/ledger.json")]),
+      /canary/,
+    );
 
     // Neither a refresh nor a removal depends on the secret.
     rmSync(vault.local("key"));
