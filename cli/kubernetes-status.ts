@@ -1,9 +1,8 @@
 // The part of `status` that reads a cluster.
-import { type Command, InvalidArgumentError, Option } from "commander";
-import { parseDuration } from "../core/durations";
-import { agentIdProblem } from "../core/settings";
+import { type Command, Option } from "commander";
 import type { AgentHealth } from "./cluster/health";
 import { ExitStatus } from "./exit-status";
+import { milliseconds } from "./host-options";
 import { paint, printJson, stderrReporter } from "./output";
 
 interface Flags {
@@ -42,8 +41,6 @@ export async function kubernetesStatus(command: Command): Promise<boolean> {
     if (stray) command.error(`error: --${stray} needs --kubernetes`);
     return false;
   }
-  const problem = flags.id !== undefined && agentIdProblem(flags.id);
-  if (problem) command.error(`error: ${problem}`);
 
   const { clusterHealth }: typeof import("./cluster/watch") = require("./cluster/watch");
   const agents = await clusterHealth(flags, flags.wait ?? 0, stderrReporter);
@@ -77,10 +74,4 @@ function rowsOf({ id, type, healthy, checks, error }: AgentHealth): string[][] {
     `${check.kind} ${check.namespace}/${check.name}`,
     check.message,
   ]);
-}
-
-function milliseconds(text: string): number {
-  const duration = parseDuration(text);
-  if (duration === undefined) throw new InvalidArgumentError("Give a duration, such as 90s or 10m.");
-  return duration;
 }

@@ -1,5 +1,6 @@
 import { ClusterError } from "../../core/errors/cluster-error";
 import { AGENT_ID_LABEL, AGENT_TYPE_ANNOTATION, CHECKS_ANNOTATION, MANAGED_BY } from "../../core/kubernetes/labels";
+import type { Reporter } from "../../core/reporter";
 import type { ApiGroup, ClusterApi, ClusterObject } from "./api";
 
 /** A sub-agent, as its objects describe it. */
@@ -20,16 +21,21 @@ const METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.
 const PARALLEL_REQUESTS = 8;
 
 /** Looks through every kind that the account may list, since a type may declare any. Throws if it finds none. */
-export async function findAgents(api: ClusterApi, { id, namespace }: AgentFilter): Promise<ClusterAgent[]> {
+export async function findAgents(
+  api: ClusterApi,
+  { id, namespace }: AgentFilter,
+  reporter: Reporter,
+): Promise<ClusterAgent[]> {
   const selector = `${MANAGED_BY.label}=${MANAGED_BY.value},${AGENT_ID_LABEL}${id ? `=${id}` : ""}`;
   const collections = await listableCollections(api, namespace);
   const { results, failures } = await readAll(collections, (path) => api.list(path, selector, METADATA_ONLY));
-  // What is out of the account's sight is passed over, but a kind that failed to answer may hide a sub-agent.
-  const outage = failures.find(({ code }) => code !== "cluster-refused");
-  if (outage) throw outage;
-
   const agents = new Map(results.flatMap(agentOf).map((agent) => [JSON.stringify(agent), agent]));
+  // An unrelated kind whose webhook is down must not fail every pipeline, though it could hide a sub-agent.
+  const outage = failures.find(({ code }) => code !== "cluster-refused");
+  if (outage && agents.size === 0) throw outage;
+  if (outage) reporter.warn(`not every kind could be searched: ${outage.message}`);
   if (agents.size > 0) return [...agents.keys()].sort().flatMap((key) => agents.get(key) ?? []);
+
   const where = namespace ? `the namespace ${namespace} of ${api.server}` : api.server;
   const hidden =
     failures.length > 0 ? `; the account may not list ${failures.length} of ${collections.length} kinds` : "";
@@ -66,7 +72,8 @@ async function listableCollections(api: ClusterApi, namespace: string | undefine
   const paths = new Map<string, string>();
   for (const { version, name } of inPreferredOrder) {
     const kind = `${version.slice(0, version.lastIndexOf("/"))}/${name}`;
-    if (!paths.has(kind)) paths.set(kind, `${version}${namespace ? `/namespaces/${namespace}` : ""}/${name}`);
+    if (!paths.has(kind))
+      paths.set(kind, `${version}${namespace ? `/namespaces/${encodeURIComponent(namespace)}` : ""}/${name}`);
   }
   return [...paths.values()];
 }

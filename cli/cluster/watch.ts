@@ -24,7 +24,7 @@ export async function clusterHealth(
     let obstacle: string;
     try {
       const remembered = agents !== undefined;
-      agents ??= await findAgents(api, options);
+      agents ??= await findAgents(api, options, reporter);
       const health: AgentHealth[] = [];
       for (const agent of agents) health.push(await agentHealth(api, agent));
       const unhealthy = health.filter(({ healthy }) => !healthy).map(({ id }) => id);

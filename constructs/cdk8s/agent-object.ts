@@ -35,7 +35,12 @@ export class AgentObject extends ApiObject {
     super(scope, key in Object.prototype ? `${key}-object` : key, {
       apiVersion,
       kind,
-      metadata: { name, namespace, labels: withoutConstructor(labels), annotations: withoutConstructor(annotations) },
+      metadata: {
+        name: showPlaceholders(name),
+        namespace,
+        labels: withoutConstructor(labels),
+        annotations: withoutConstructor(annotations),
+      },
     });
     this.#manifest = manifest;
     this.#surroundings = surroundings;
@@ -56,7 +61,7 @@ export class AgentObject extends ApiObject {
 
   #patched(): Manifest {
     const { apiVersion, kind, metadata: _, ...body } = this.#manifest;
-    const resolved = mapText(body, (text, path) => resolve(path, text, this)) as object;
+    const resolved = mapText(body, (text, path) => resolve([...path], text, this)) as object;
     const object = { apiVersion, kind, metadata: this.#currentMetadata(), ...resolved };
     try {
       return JsonPatch.apply(object, ...this.#patches);
@@ -71,10 +76,13 @@ export class AgentObject extends ApiObject {
   #currentMetadata(): object {
     const rendered = this.#manifest.metadata;
     // The chart's namespace is not for an object that has none: that one is cluster-scoped.
-    const { namespace: _, labels, annotations, ...others } = this.metadata.toJson();
-    const metadata = { ...structuredClone(rendered), ...others };
-    Object.assign(metadata.labels, labels);
-    Object.assign(metadata.annotations, annotations);
+    const { name: _name, namespace: _namespace, labels, annotations, ...others } = this.metadata.toJson();
+    const metadata = {
+      ...(mapText(rendered, String) as object),
+      ...others,
+      labels: { ...rendered.labels, ...labels },
+      annotations: { ...rendered.annotations, ...annotations },
+    };
     if (Object.keys(metadata.annotations).length === 0) delete metadata.annotations;
     return metadata;
   }

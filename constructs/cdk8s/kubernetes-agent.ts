@@ -7,6 +7,8 @@ import type { KubernetesPlan } from "../../core/kubernetes/plan";
 import { mapValues } from "../../core/records";
 import { outsideReferences } from "../../core/render";
 import type { Rendered } from "../../core/rendered";
+import { FLAG, type Rules, TEXT } from "../check-settings";
+import { checkOptions, SHARED_RULES } from "../kubernetes/check-options";
 import { refusal } from "../kubernetes/refusal";
 import { type AgentSettings, renderAgent, rollingWorkloads } from "../kubernetes/render-agent";
 import { resolveReferencesSync } from "../resolvers";
@@ -15,6 +17,8 @@ import { AppState } from "./app-state";
 import { holdsPlaceholder, showPlaceholders } from "./placeholders";
 import type { KubernetesAgentProps } from "./props";
 import { markSecrets, secretWarnings } from "./secrets";
+
+const RULES: Rules<KubernetesAgentProps> = { ...SHARED_RULES, allowSecrets: FLAG, cluster: TEXT };
 
 // Nodes of two versions of `constructs` do not nest, so ours is of the copy that cdk8s itself uses.
 const Cdk8sConstruct: typeof Construct = Object.getPrototypeOf(ApiObject);
@@ -33,6 +37,7 @@ export class KubernetesAgent<
   constructor(scope: Construct, id: string, props: KubernetesAgentProps<Values, Env>) {
     super(scope, id);
     const { path } = this.node;
+    checkOptions(props, RULES, path);
     const { cluster = "" } = props;
     const app = AppState.of(this);
     this.agentId = props.agentId ?? id;

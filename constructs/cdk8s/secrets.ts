@@ -1,6 +1,6 @@
 // Synthesised manifests go to git, so a secret in one is worth a warning.
 import type { Diagnostic } from "../../core/errors/diagnostic";
-import { identityOf, isMap } from "../../core/kubernetes/objects";
+import { identityOf } from "../../core/kubernetes/objects";
 import type { KubernetesPlan } from "../../core/kubernetes/plan";
 import type { PlanPath, Rendered } from "../../core/rendered";
 import { Secret } from "../../core/values/markers";
@@ -22,7 +22,8 @@ const CREDENTIAL_WORDS =
 const CREDENTIAL_NAME = new RegExp(`(?:${CREDENTIAL_WORDS})$`, "i");
 /** Charts use such keys for the name of a Secret, or of a key in one. */
 const POINTER_NAME = /^(?:existing|custom)|(?:pull|tls|cert)[-_.]?secret$|^secret$/i;
-const CREDENTIAL_LINE = new RegExp(`^[ \\t-]*["']?([\\w.-]*(?:${CREDENTIAL_WORDS}))["']?[ \\t]*[:=][ \\t]*(.+)`, "gim");
+const MENTIONS_CREDENTIAL = new RegExp(CREDENTIAL_WORDS, "i");
+const SETTING_LINE = /^[ \t-]*["']?(\w[\w.-]*)["']?[ \t]*[:=](.+)/;
 /** Empty, a switch, a collection, or a reference that something else expands. */
 const NO_CREDENTIAL = /^["']?(?:|true|false|null)["']?$|^[{[]|\$[{(]/;
 
@@ -60,7 +61,7 @@ export function secretWarnings({ plan, secretPaths }: Rendered<KubernetesPlan>, 
   return Object.entries(plan.objects).flatMap(([key, object]) => {
     const tracked = secretPaths.filter((path) => path[0] === "objects" && path[1] === key).map((path) => path.slice(2));
     // A values file cannot be marked, so what came from one is found by its looks in the result.
-    const places = new Set([...tracked, ...credentialsIn(object, "", [])].map((path) => path.join(".")));
+    const places = new Set([...tracked, ...credentialsIn(object)].map((path) => path.join(".")));
     if (places.size === 0) return [];
     const message =
       `${identityOf(object)} holds a secret in clear, at ${[...places].join(", ")}. ` +
@@ -69,13 +70,21 @@ export function secretWarnings({ plan, secretPaths }: Rendered<KubernetesPlan>, 
   });
 }
 
-function credentialsIn(data: unknown, name: string, path: PlanPath): PlanPath[] {
-  if (Array.isArray(data)) return data.flatMap((item, index) => credentialsIn(item, "", [...path, index]));
-  if (isMap(data)) {
-    return Object.entries(data).flatMap(([key, item]) => credentialsIn(item, nameOf(data, key), [...path, key]));
+function credentialsIn(data: unknown, name = ""): PlanPath[] {
+  if (typeof data === "string") return looksLikeCredential(name, data) || setsCredential(data) ? [[]] : [];
+  const found: PlanPath[] = [];
+  if (typeof data !== "object" || data === null) return found;
+  for (const [key, item] of Object.entries(data)) {
+    for (const path of credentialsIn(item, nameOf(data, key))) found.push([key, ...path]);
   }
-  if (typeof data !== "string") return [];
-  const lines = Array.from(data.matchAll(CREDENTIAL_LINE));
-  const found = lines.some(([, key = "", text = ""]) => looksLikeCredential(key, text.trim()));
-  return found || looksLikeCredential(name, data) ? [path] : [];
+  return found;
+}
+
+/** Whether a line of YAML or INI text does. */
+function setsCredential(text: string): boolean {
+  if (!MENTIONS_CREDENTIAL.test(text)) return false;
+  return text.split("\n").some((line) => {
+    const [, name = "", value = ""] = SETTING_LINE.exec(line) ?? [];
+    return looksLikeCredential(name, value.trim());
+  });
 }

@@ -16,7 +16,7 @@ export async function runProgram(program, { preview = false, stored = () => ({ r
   const newResource = async ({ type, name, id, inputs, provider }) => {
     if (id) return { id, state: read(type, id, provider) };
     if (!inputs.kind || preview) return { id: preview ? undefined : name, state: preview ? {} : inputs };
-    return { id: name, state: { ...inputs, metadata: { ...inputs.metadata, ...(await stored(inputs)) } } };
+    return { id: name, state: { ...inputs, metadata: { ...inputs.metadata, ...(await stored(revealed(inputs))) } } };
   };
   await pulumi.runtime.setMocks({ newResource, call: () => ({}) }, "project", "stack", preview);
   const resources = recordRegistrations(pulumi.runtime.getMonitor());
@@ -65,7 +65,7 @@ export function isSecret(value) {
 }
 
 /** Inputs as the provider sends them to the cluster. */
-export function revealed(inputs) {
+function revealed(inputs) {
   return JSON.parse(JSON.stringify(inputs), (_, value) => (isSecret(value) ? value.value : value));
 }
 

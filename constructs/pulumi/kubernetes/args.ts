@@ -30,6 +30,6 @@ export interface KubernetesAgentArgs<
   readonly vault?: DeepInput<VaultOptions> | undefined;
   /** Whether `up` waits for releases to be Ready and workloads to roll out, and fails if they do not. @default true */
   readonly wait?: boolean | undefined;
-  /** How long it waits for each of them. @default 600 */
-  readonly timeoutSeconds?: number | undefined;
+  /** How long it waits for each of them. @default "10m" */
+  readonly healthTimeout?: string | undefined;
 }

@@ -1,20 +1,15 @@
 import * as pulumi from "@pulumi/pulumi";
 import { formatDiagnostic } from "../../../core/errors/format";
 import type { KubernetesPlan } from "../../../core/kubernetes/plan";
-import { outsideReferences } from "../../../core/render";
 import type { Rendered } from "../../../core/rendered";
-import { UNKNOWN } from "../../../core/values/markers";
-import { readVault, type VaultOptions } from "../../../provider/vault";
 import { refusal } from "../../kubernetes/refusal";
-import { type AgentSettings, renderAgent } from "../../kubernetes/render-agent";
-import { resolveReferences } from "../../resolvers";
-import { splitMarks, withInputs } from "../inputs";
+import { withInputs } from "../inputs";
 import { withoutStack } from "../program-error";
 import type { KubernetesAgentArgs } from "./args";
-import { clusterResolvers } from "./cluster-references";
 import { exposureWarnings, hasUnknownAddress, marksOf } from "./object-marks";
 import type { ObjectResource } from "./register-object";
 import { registerPlan } from "./register-plan";
+import { renderInputs } from "./render-inputs";
 import { settle } from "./settle";
 import { Cluster } from "./stack-state";
 
@@ -51,41 +46,24 @@ export class KubernetesAgent<
   }
 
   async #register(args: Args, opts: pulumi.ComponentResourceOptions): Promise<Record<string, ObjectResource>> {
-    checkTimeout(args, this.#name);
-    const { values, env, namespace, agentsNamespace, labels, annotations, vault } = args;
-    const inputs = { values, env, namespace, agentsNamespace, labels, annotations, vault };
-    // A component's own dependsOn orders its children's creation, but not their deletion.
-    const after = (earlier: readonly pulumi.Resource[]): pulumi.CustomResourceOptions => ({
-      parent: this,
-      dependsOn: withInputs([inputs, opts.dependsOn], (plain) =>
-        [(plain as unknown[])[1], earlier].flat().filter(pulumi.Resource.isInstance),
-      ),
-    });
-
-    const rendered = await this.#render(args, (await settle(inputs)) as typeof inputs, after([]));
+    if (args.createNamespaces && opts.retainOnDelete) {
+      const message = "createNamespaces would delete what retainOnDelete keeps; declare the namespaces yourself";
+      throw refusal(this.#name, "invalid-setting", message);
+    }
+    const output = renderInputs(this.#name, args, { parent: this, dependsOn: opts.dependsOn });
+    const rendered = (await settle(output)) as Rendered<KubernetesPlan>;
     for (const warning of [...rendered.warnings, ...exposureWarnings(rendered, this.#name)]) {
       pulumi.log.warn(formatDiagnostic(warning), this);
     }
     const namespaces = await this.#joinCluster(rendered, args);
-    return registerPlan(rendered, {
-      ...args,
-      name: this.#name,
-      after: (earlier) => after([...namespaces, ...earlier]),
+    // A component's own dependsOn orders its children's creation, but not their deletion.
+    const after = (earlier: readonly pulumi.Resource[]): pulumi.CustomResourceOptions => ({
+      parent: this,
+      dependsOn: withInputs({ output, asked: opts.dependsOn ?? [] }, (plain) =>
+        [(plain as { asked: pulumi.Resource[] }).asked, namespaces, earlier].flat().filter(Boolean),
+      ),
     });
-  }
-
-  async #render(args: Args, plain: Record<string, unknown>, readOptions: pulumi.CustomResourceOptions) {
-    const settings = { ...args, ...plain, agentId: this.agentId, construct: this.#name } as AgentSettings;
-    const vault = splitMarks(plain.vault);
-    const resolvers = {
-      "nr-vault": (key: string) =>
-        vault.unknownPaths.length > 0 ? UNKNOWN : readVault(vault.data as VaultOptions | undefined, key),
-      ...clusterResolvers(this.#name, readOptions),
-      ...Object.fromEntries(Object.entries(args.resolvers ?? {}).filter(([, resolver]) => resolver)),
-    };
-    const wanted = outsideReferences(args.type, settings);
-    const references = await resolveReferences<unknown>(wanted, resolvers, this.#name, settle);
-    return renderAgent(args.type, { ...settings, references });
+    return registerPlan(rendered, { ...args, name: this.#name, after });
   }
 
   /** Claims the objects, and gives the namespaces that they must wait for. */
@@ -109,10 +87,4 @@ export class KubernetesAgent<
       ),
     );
   }
-}
-
-function checkTimeout({ timeoutSeconds = 1 }: Args, construct: string): void {
-  if (Number.isInteger(timeoutSeconds) && timeoutSeconds > 0) return;
-  const message = "timeoutSeconds must be a whole number above 0";
-  throw refusal(construct, "invalid-setting", message);
 }

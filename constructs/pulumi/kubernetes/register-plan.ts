@@ -11,9 +11,9 @@ import { marksOf } from "./object-marks";
 import { stagesOf } from "./order";
 import { type ObjectResource, registerObject } from "./register-object";
 import { settle } from "./settle";
-import { withValuesRevision, withWaiting } from "./waiting";
+import { type WaitOptions, withValuesRevision, withWaiting } from "./waiting";
 
-export interface Registration extends Pick<KubernetesAgentArgs, "rollOnChange" | "wait" | "timeoutSeconds"> {
+export interface Registration extends WaitOptions, Pick<KubernetesAgentArgs, "rollOnChange"> {
   readonly name: string;
   /** The options of an object that must come after `earlier`. */
   after(earlier: readonly pulumi.Resource[]): pulumi.CustomResourceOptions;

@@ -1,8 +1,9 @@
+import { parseDuration } from "../../../core/durations";
 import { fieldAt, isHelmRelease, isWorkload, withAnnotationAt } from "../../../core/kubernetes/objects";
 import type { Manifest } from "../../../core/kubernetes/plan";
 import type { KubernetesAgentArgs } from "./args";
 
-type WaitOptions = Pick<KubernetesAgentArgs, "wait" | "timeoutSeconds">;
+export type WaitOptions = Pick<KubernetesAgentArgs, "wait" | "healthTimeout">;
 
 /** Adds Pulumi's own annotations, where the type or the user has not. */
 export function withWaiting(object: Manifest, options: WaitOptions): Manifest {
@@ -10,8 +11,9 @@ export function withWaiting(object: Manifest, options: WaitOptions): Manifest {
   return { ...object, metadata: { ...object.metadata, annotations } };
 }
 
-function waitAnnotations(object: Manifest, { wait = true, timeoutSeconds = 600 }: WaitOptions): Record<string, string> {
-  const limit = { "pulumi.com/timeoutSeconds": String(timeoutSeconds) };
+function waitAnnotations(object: Manifest, { wait = true, healthTimeout }: WaitOptions): Record<string, string> {
+  const limitMs = parseDuration(healthTimeout ?? "10m") ?? 0;
+  const limit = { "pulumi.com/timeoutSeconds": String(Math.max(1, Math.ceil(limitMs / 1000))) };
   // "condition=", unlike a JSON path, passes over a condition that was observed for an earlier generation.
   // With no wait a release gets no skipAwait, so that a delete still waits for Flux to uninstall it.
   if (isHelmRelease(object)) return wait ? { "pulumi.com/waitFor": "condition=Ready", ...limit } : {};

@@ -118,6 +118,20 @@ test("layers values, and names the construct in an error", () => {
   });
 });
 
+test("refuses a misspelt or ill-typed option, as a program in JavaScript may give", () => {
+  assert.throws(
+    () => one(exporter({ agentNamespace: "a", flux: "false" })),
+    /"agentsNamespace".*flux must be true or false/s,
+  );
+});
+
+test("an object can be written as a part of other YAML", () => {
+  const chart = Testing.chart();
+  new KubernetesAgent(chart, "otel", collector());
+  const data = { items: chart.toJson(), copy: { ...chart.toJson()[0] }, last: chart.toJson()[2] };
+  assert.deepEqual(YAML.parse(YAML.stringify(data)), data);
+});
+
 test("adds extra labels and annotations, and refuses those that Kubernetes would, or that are ours", () => {
   const { objects } = one(exporter({ labels: { team: "obs", constructor: "y" }, annotations: { note: "a: b" } }));
   for (const { metadata } of objects) {

@@ -131,9 +131,9 @@ test("waits for the release to be Ready, for a limited time, unless told not to"
   };
   assert.deepEqual(await marks(collector(), "HelmRelease"), ["timeoutSeconds=600", "waitFor=condition=Ready"]);
   assert.deepEqual(await marks(collector({ wait: false }), "HelmRelease"), []);
-  assert.deepEqual(await marks(exporter({ timeoutSeconds: 30 }), "Deployment"), ["timeoutSeconds=30"]);
+  assert.deepEqual(await marks(exporter({ healthTimeout: "30s" }), "Deployment"), ["timeoutSeconds=30"]);
   assert.deepEqual(await marks(exporter({ wait: false }), "Deployment"), ["skipAwait=true"]);
-  await assert.rejects(marks(collector({ timeoutSeconds: 0 })), { code: "invalid-setting" });
+  await assert.rejects(marks(collector({ healthTimeout: "soon" })), { code: "invalid-setting" });
 });
 
 test("the release's spec follows the Secret's version, and tells nothing of its content", async () => {
@@ -211,4 +211,10 @@ test("refuses what the other fronts refuse, naming the resource", async () => {
     one(() => collector({ namespace: pulumi.output("Agents") })),
     /otel: .*namespace/,
   );
+  await assert.rejects(
+    one(() => exporter({ agentNamespace: "a" })),
+    /did you mean "agentsNamespace"/,
+  );
+  const retained = () => new KubernetesAgent("a", exporter({ createNamespaces: true }), { retainOnDelete: true });
+  await assert.rejects(runProgram(retained), /would delete what retainOnDelete keeps/);
 });
