@@ -1,5 +1,5 @@
 import type { Published } from "../registry/publish/artifact";
-import { printJson } from "./output";
+import { printJson, stderrReporter } from "./output";
 
 /** The result of `push` and of `mirror`. */
 export function printPublished(location: string, artifacts: readonly Published[], format: string): void {
@@ -7,6 +7,7 @@ export function printPublished(location: string, artifacts: readonly Published[]
     printJson({ location, artifacts });
     return;
   }
+  stderrReporter.progress(`Published to ${location}`);
   for (const { repository, tag, digest, signed } of artifacts) {
     console.log(`${repository}:${tag}@${digest} ${signed ? "signed" : "unsigned"}`);
   }
