@@ -1,5 +1,5 @@
 // Finds secrets inside text of any syntax. It errs towards secret: a part taken in error still renders the same.
-import { holdsNoSecret, isSecretName } from "./names";
+import { holdsNoSecret, isSecretSetting } from "./names";
 
 export interface Span {
   readonly start: number;
@@ -14,14 +14,14 @@ const LINE_START = String.raw`^[ \t]*(?:[#;-][ \t]*)*`;
 const REST_OF_LINE = String.raw`(?<value>[^\s|>{["'][^\n]*?|[|>{["'][^\s\d+-][^\n]*?)[ \t\r]*$`;
 const pattern = (source: string) => new RegExp(source, "dgm");
 
-/** Each gives a value, which is secret if its `name` says so. */
+/** Each gives a value, which is secret if its `name` says so. They consume nothing, since one may hold another. */
 const NAMED = [
   // password: two words        PASSWORD="x"
   String.raw`${LINE_START}(?:export )?["']?${NAME}["']?[ \t]*[:=][ \t]*(?:${QUOTED}|${REST_OF_LINE})`,
   // password: |                and the lines below it, unless they are keys
   String.raw`^(?<indent>[ \t]*)(?:- )?["']?${NAME}["']?:[ \t]*(?:[|>][\d+-]*[ \t\r]*\n|\r?\n(?![ \t]*(?:- )?[\w"'.-]+:\s))\k<indent>[ \t]+(?<value>\S[^\n]*(?:\n+\k<indent>[ \t]+\S[^\n]*)*)`,
   // {"token": "x"}             ?api_key=x&        Password=x;
-  String.raw`(?<![\w.])(?=${NAME}\\?["']?[ \t]*[:=][ \t]*(?:\\"(?<escaped>[^\n]*?)\\"|${QUOTED}|(?<value>[^\s"'{[|>&;,][^\s"'&;,]*?)(?=[}\]]*(?:[\s"'&;,]|$))))`,
+  String.raw`(?<![\w.])${NAME}\\?["']?[ \t]*[:=][ \t]*(?:\\"(?<escaped>[^\n]*?)\\"|${QUOTED}|(?<value>[^\s"'{[|>&;,][^\s"'&;,]*?)(?=[}\]]*(?:[\s"'&;,]|$)))`,
   // --password x
   String.raw`(?<!\S)--?${NAME}[ \t]+(?:${QUOTED}|(?<value>[^\s-]\S*))`,
   // HTTP_Passwd x              as Fluent Bit and Redis have it
@@ -30,7 +30,7 @@ const NAMED = [
   `<${NAME}>(?<value>[^<]+)</`,
   // name: DB_PASSWORD, value: x
   String.raw`\b(?:name|key)["']?[:=][ \t]*["']?${NAME}["']?,?\s+["']?value["']?[:=][ \t]*(?:${QUOTED}|(?<value>[^\n}]*[^\s}]))`,
-].map(pattern);
+].map((source) => pattern(`(?=${source})`));
 
 /** Each gives a value that is secret by its place or its shape. */
 const SHAPED = Object.entries({
@@ -45,14 +45,17 @@ const SHAPED = Object.entries({
 }).map(([label, source]) => [label, pattern(source)] as const);
 
 const PUBLIC_PEM = /-----BEGIN [A-Z ]*(CERTIFICATE|PUBLIC KEY)-----[^-]*-----END [A-Z ]+-----/g;
+const NAMES_A_BUILD = /(version|tag|image|digest|commit|revision|checksum)$/i;
 const REFERENCE = /\$\{nr-[^}]*\}/g;
 
 /** The secret parts of `text`, in order and apart. `name` is the key that the whole text stands under. */
 export function findSecrets(text: string, name: string, known: Iterable<string> = []): Span[] {
   const spans = [
-    ...NAMED.flatMap((regex) => matches(text, regex, name)).filter(({ label }) => isSecretName(label)),
+    ...NAMED.flatMap((regex) => matches(text, regex, name)).filter(({ label, start, end }) =>
+      isSecretSetting(label, text.slice(start, end)),
+    ),
     ...SHAPED.flatMap(([label, regex]) => matches(text, regex, label)),
-    ...randomWords(text, name),
+    ...(NAMES_A_BUILD.test(name) ? [] : randomWords(text, name)),
     ...[...known].flatMap((secret) => occurrences(text, secret, name)),
   ];
   return apartFromReferences(text, merge(spans.filter(({ start, end }) => !holdsNoSecret(text.slice(start, end)))));
@@ -74,7 +77,7 @@ function matches(text: string, regex: RegExp, label: string): Span[] {
 /** Words with a long run of letters and digits, which no person makes up. A digest or a certificate is public. */
 function randomWords(text: string, label: string): Span[] {
   const rest = text.replace(PUBLIC_PEM, (block) => " ".repeat(block.length));
-  return [...rest.matchAll(/(?:sha\d+:)?[\w+/-]{24,}={0,2}/g)]
+  return [...rest.matchAll(/(?:sha\d+:)?[\w+/-]{20,}={0,2}/g)]
     .filter(([word]) => !/sha\d+:/.test(word) && word.match(/[A-Za-z\d+]{20,}/g)?.some(isRandom))
     .map(({ 0: word, index }) => ({ start: index, end: index + word.length, label }));
 }

@@ -19,15 +19,22 @@ export function isSecretName(name: string): boolean {
   return SECRET_WORD.test(words) && !ABOUT_A_SECRET.test(words);
 }
 
+/** `key` names much else, so there the value must look made by a machine too. */
+export function isSecretSetting(name: string, value: string): boolean {
+  return isSecretName(name) || (/key$/i.test(name) && /^(?=.*\d.*\d)[\w+=-]{12,}$/.test(value));
+}
+
 /** Whether everything under a key is secret, whatever its own keys are. */
 export function isSecretGroup(name: string): boolean {
   return (
-    /(^|_)(secrets|passwords|tokens|credentials|api_keys|string_data)$/.test(snakeCase(name)) && !/pull/i.test(name)
+    /(^|_)(secrets|passwords|tokens|credentials|api_keys|headers|string_data)$/.test(snakeCase(name)) &&
+    !/pull/i.test(name)
   );
 }
 
+/** Whether a member of a secret group is public all the same. */
 export function isAboutSecret(name: string): boolean {
-  return ABOUT_A_SECRET.test(snakeCase(name));
+  return ABOUT_A_SECRET.test(snakeCase(name)) || /^(accept|host|user-agent|.*-encoding)$/i.test(name);
 }
 
 /** A switch, a scheme's name, nothing, or a pointer that the agent follows itself: `${env:X}`, `{{X}}`, `$X`. */

@@ -8,6 +8,8 @@ const texts = [
   'env:\r\n  PASSWORD: "«a\\"b»" # quoted\r\n  TOKEN: «x»\r\n',
   "password: '«it''s»'",
   "password: |\n  «line one\n  line two»\nport: 1\n",
+  "config: |\n  db:\n    password: |\n      «hunter2»\n",
+  "key: «6f1c2a9e-41d7-4b0a»\nsort_key: timestamp_utc\n",
   "password:\n  «hunter2»\nport: 1\n",
   "auth:\n  username: admin\n  password: «hunter2»\n",
   "# password: «the old one»\n",

@@ -1,0 +1,103 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { type Command, Option } from "commander";
+import { TARGETS } from "../../constructs/generator/module";
+import type { MigrateOptions } from "../../constructs/migrate/migrate";
+import { addExamples } from "../help";
+import { printJson, stderrReporter } from "../output";
+import { addRegistryOptions, addTypeRegistryOptions, registryOptions, repeated } from "../registry-options";
+
+interface Flags extends Omit<MigrateOptions, "source" | "registry"> {
+  readonly storeSecrets?: boolean;
+  readonly lockFile?: string;
+  readonly format: string;
+}
+
+export function define(command: Command): void {
+  command
+    .summary("turn an Agent Control installation into a project")
+    .description(
+      "Writes a project with one construct for each sub-agent, and prints the steps of the hand-over. " +
+        "Secrets stay out of it, and the installation is only read.",
+    )
+    .argument("<source>", "Agent Control's configuration folder, or a file with its chart's Helm values")
+    .addOption(new Option("--target <target>", "the kind of project").choices(TARGETS).makeOptionMandatory())
+    .requiredOption("--out <directory>", "where the project goes: a new or empty folder")
+    .option("--store-secrets", "write no project: hand its secrets to `pulumi config set`, or to `kubectl create`")
+    .option("--types <path>", "more definitions, which win over the registry's (repeatable)", repeated)
+    .option("--root <directory>", "hosts: the installation's root on its host (default: Agent Control's)")
+    .option("--fleet-data <directory>", "hosts: where to read what the fleet service pushed (default: under the root)")
+    .addOption(
+      new Option("--os <system>", "hosts: the host's system (default: by its paths and types)").choices([
+        "linux",
+        "windows",
+      ]),
+    )
+    .addOption(
+      new Option("--supervisor <kind>", "hosts: what runs the agents (default: systemd, or windows)").choices([
+        "systemd",
+        "systemd-user",
+        "standalone",
+        "windows",
+      ]),
+    )
+    .option("--namespace <name>", "Kubernetes: the namespace of Agent Control's release (default: agent-control)")
+    .action(migrate);
+  addRegistryOptions(command);
+  addTypeRegistryOptions(command);
+  addExamples(
+    command,
+    "migrate /etc/newrelic-agent-control --target pulumi --out agents",
+    "migrate /etc/newrelic-agent-control --target pulumi --out agents --store-secrets",
+    "migrate values.yaml --target cdk8s --out agents --namespace newrelic-agent-control",
+  );
+}
+
+async function migrate(source: string, flags: Flags, command: Command): Promise<void> {
+  if (flags.lockFile !== undefined)
+    command.error("error: the project gets a lock file of its own; leave out --lock-file");
+  const options = { ...flags, source, registry: registryOptions(command) };
+  if (!flags.storeSecrets) return createProject(options, flags.format);
+  if (!existsSync(join(flags.out, "package.json"))) {
+    command.error(`error: there is no project in ${flags.out}; run migrate without --store-secrets first`);
+  }
+  return store(options, flags.format);
+}
+
+async function createProject(options: MigrateOptions, format: string): Promise<void> {
+  const { planMigration, refuseUnlessEmpty, writeProject, describeHandOver } = load();
+  refuseUnlessEmpty(options.out);
+  const migration = await planMigration(options, stderrReporter);
+  const files = await writeProject(migration, options.out);
+  const { report, steps, placement } = migration;
+  const agents = migration.agents.map(({ id, type }) => ({ id, type: type.id }));
+  const settings = migration.settings.map((setting) => ({
+    name: options.target === "pulumi" ? setting.key : setting.name,
+    origin: setting.origin,
+    secret: setting.isSecret,
+    found: setting.reveal() !== undefined,
+  }));
+  if (format === "json") {
+    printJson({ out: options.out, platform: placement.platform, files, agents, settings, ...report, steps });
+    return;
+  }
+  console.log(`Wrote a ${options.target} project for ${placement.platform} to ${options.out}, with these sub-agents:`);
+  for (const { id, type } of agents) console.log(`  ${id}: ${type}`);
+  const found = settings.filter((setting) => setting.found);
+  if (found.length > 0) console.log("\nThese look secret, and are left out of it:");
+  for (const { name, origin } of found) console.log(`  ${name} (${origin})`);
+  console.log("\nRead values/ before you commit it: a secret with an ordinary name and shape is not recognised.");
+  console.log(`\n${describeHandOver(report, steps)}`);
+}
+
+async function store(options: MigrateOptions, format: string): Promise<void> {
+  const { planMigration, storeSecrets } = load();
+  const { settings } = await planMigration(options, stderrReporter);
+  const stored = storeSecrets(settings, options.target, options.out);
+  if (format === "json") printJson({ stored });
+  else console.log(stored.map((name) => `stored ${name}`).join("\n") || "There is no secret to store.");
+}
+
+function load(): typeof import("../../constructs/migrate") {
+  return require("../../constructs/migrate");
+}

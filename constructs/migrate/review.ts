@@ -1,0 +1,43 @@
+import { outsideReferences } from "../../core/render";
+import { checkByRendering } from "../../core/validate";
+import type { Variants } from "../../core/values/resolve";
+import { ValuesFile } from "../../core/values/values-file";
+import type { CarriedAgent } from "./carry-over";
+import type { Setting } from "./configuration";
+import type { Report } from "./installation";
+
+/** We are stricter than an installation may have been. It is best learnt before Agent Control is stopped. */
+export function reportInvalidValues(
+  agents: readonly CarriedAgent[],
+  variants: Variants,
+  root: string | undefined,
+  report: Report,
+): void {
+  for (const { id, type, values } of agents) {
+    const file = `values/${id}.yaml`;
+    const diagnostics = checkByRendering(type, { values: ValuesFile.fromYaml(values, file), variants, root });
+    for (const { severity, location, message } of diagnostics) {
+      const place = location?.file === file ? `${file}:${location.line}` : file;
+      if (severity === "error") report.notes.push(`Mend ${place} first: ${message}.`);
+    }
+  }
+}
+
+/** Those in values have become settings. Those in a definition stay as they are. */
+export function reportUnresolved(agents: readonly CarriedAgent[], resolved: readonly string[], report: Report): void {
+  for (const { id, type } of agents) {
+    for (const reference of outsideReferences(type, {})) {
+      if (resolved.some((namespace) => reference.startsWith(`${namespace}:`))) continue;
+      report.notes.push(`Give ${id} a function in resolvers: its type needs \${${reference}}.`);
+    }
+  }
+}
+
+/** Flux substitutes into YAML text, between single quotes, and drops newlines. */
+export function reportUnfitForFlux(settings: readonly Setting[], report: Report): void {
+  for (const { name, origin } of settings.filter((setting) => /['\n]/.test(setting.reveal() ?? ""))) {
+    report.notes.push(
+      `${name} (${origin}) holds a newline or a single quote, which a Flux variable cannot carry. Give the agent a Secret of its own for it.`,
+    );
+  }
+}

@@ -1,0 +1,75 @@
+// Agent Control's own settings, under the names that our constructs give them.
+import type { Credential } from "../../core/credential";
+import { mapValues } from "../../core/records";
+import type { Variants } from "../../core/values/resolve";
+import { entriesOf, itemsOf, type Node, toPlain } from "../../core/yaml/nodes";
+import type { VaultSource } from "../../provider/vault";
+import type { RegistryOptions, TypeRegistryOptions } from "../../registry/options";
+import { type Report, shownKey } from "./installation";
+import { fieldAt, textAt } from "./trees";
+
+export interface Settings {
+  /** For fetching types. */
+  readonly types: TypeRegistryOptions;
+  /** For the hosts' packages. */
+  readonly packages: RegistryOptions;
+  readonly vaultSources: Readonly<Record<string, VaultSource>>;
+  readonly variants: Variants;
+}
+
+const VAULT_SECTIONS = ["secrets_providers.vault.sources", "value_providers.vault.sources"];
+
+/** Reports the settings that have no counterpart. */
+export function readSettings(root: Node, report: Report): Settings {
+  const used = ["agents", "agent_type_var_constraints.variants"];
+  const text = (path: string) => {
+    used.push(path);
+    return textAt(root, path);
+  };
+  const credential = (path: string) => asCredential(text(path));
+  const unlessOff = (path: string) => (/^(false|no|off)$/i.test(text(path) ?? "") ? false : undefined);
+
+  const [, user, password, location] = /^(?:(?:\w+:\/\/)?([^:]*):(.*)@)?(.*)$/s.exec(text("oci.registry") ?? "") ?? [];
+  const mirror = {
+    location: location || undefined,
+    username: text("oci.auth.basic.username") ?? user,
+    password: credential("oci.auth.basic.password") ?? password,
+    token: credential("oci.auth.bearer.token"),
+  };
+  const types = {
+    ...mirror,
+    typesRepository: text("agent_types.default_remote.repository"),
+    typesKeyUrl: text("agent_types.default_remote.public_key_url"),
+    verifySignatures: unlessOff("agent_types.default_remote.signature_verification_enabled"),
+  };
+  const packages = { ...mirror, verifySignatures: unlessOff("agent_packages.signature_verification_enabled") };
+
+  const sources = VAULT_SECTIONS.flatMap((section) =>
+    entriesOf(fieldAt(root, section)).flatMap(({ name, value }) => {
+      used.push(...["url", "token", "engine"].map((key) => `${section}.${name}.${key}`));
+      const [url, token, engine] = [
+        textAt(value, "url"),
+        asCredential(textAt(value, "token")),
+        textAt(value, "engine"),
+      ];
+      if (url && token && (engine === undefined || engine === "kv1" || engine === "kv2")) {
+        return [[name, { url, token, engine }] as const];
+      }
+      report.notCarriedOver.push(`The Vault source ${shownKey(name)}: it needs a url, a token, and kv1 or kv2.`);
+      return [];
+    }),
+  );
+  const lists = entriesOf(fieldAt(root, "agent_type_var_constraints.variants")).map(({ name, value }) => [name, value]);
+  const variants = mapValues(Object.fromEntries(lists) as Record<string, Node>, (list) =>
+    itemsOf(list).map((item) => String(toPlain(item))),
+  );
+  report.unusedSettings(root, used);
+  return { types, packages, vaultSources: Object.fromEntries(sources), variants };
+}
+
+/** A setting that is one reference to a variable or a file stays that. */
+function asCredential(text: string | undefined): Credential | undefined {
+  const [, kind, key] = /^\$\{nr-(env|file):([^\s|}]+)\s*\}$/.exec(text ?? "") ?? [];
+  if (!key) return text;
+  return kind === "env" ? { env: key } : { file: key };
+}

@@ -1,0 +1,48 @@
+// Reading and writing YAML as trees, in which every scalar keeps its spelling.
+import { Problems } from "../../core/errors/problems";
+import { field, isNull, type Node, NULL_NODE, stringIn } from "../../core/yaml/nodes";
+import { SourceFile } from "../../core/yaml/source-file";
+import { readTextFile } from "../../core/yaml/text-file";
+import { readTree } from "../../core/yaml/tree";
+import { writeTree } from "../../core/yaml/write";
+
+/** Its errors show no value. */
+export function parseTree(text: string, name: string): Node {
+  const problems = new Problems();
+  const tree = readTree(new SourceFile(name, text, "values"), problems);
+  problems.throwIfFailed();
+  return tree;
+}
+
+/** Block style, with aliases expanded and no comments. */
+export function treeText(tree: Node): string {
+  return isNull(tree) ? "{}\n" : `${writeTree(tree, "newline").join("")}\n`;
+}
+
+export function readTreeFile(path: string): Node {
+  return parseTree(readTextFile(path), path);
+}
+
+/** Values that may be given as YAML text. */
+export function unwrapped(node: Node | undefined, name: string): Node {
+  const text = stringIn(node);
+  return text === undefined ? (node ?? NULL_NODE) : parseTree(text, name);
+}
+
+export function fieldAt(node: Node | undefined, path: string): Node | undefined {
+  return path.split(".").reduce<Node | undefined>((parent, name) => field(parent, name), node);
+}
+
+/** A scalar as it was written. */
+export function textAt(node: Node | undefined, path: string): string | undefined {
+  const scalar = fieldAt(node, path);
+  return scalar?.kind === "scalar" ? (stringIn(scalar) ?? scalar.spelling) || undefined : undefined;
+}
+
+/** A copy in which `path` has `value`, unless it already has one. */
+export function withDefault(node: Node | undefined, [name, ...rest]: readonly string[], value: Node): Node {
+  if (name === undefined) return node ?? value;
+  const entries = new Map(node?.kind === "map" ? node.entries : []);
+  entries.set(name, { name, key: { kind: "scalar", value: name }, value: withDefault(field(node, name), rest, value) });
+  return { kind: "map", entries };
+}
