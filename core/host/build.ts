@@ -2,7 +2,7 @@ import type { Definition } from "../definition/definition";
 import { BOOLEAN } from "../field-formats";
 import type { PlanBuilder } from "../plan-builder";
 import { readSetting, type Settings } from "../settings";
-import { literal } from "../templates/text";
+import { literal, markedText } from "../templates/text";
 import { field } from "../yaml/nodes";
 import { buildExecutables } from "./commands";
 import { buildFiles } from "./files";
@@ -28,7 +28,7 @@ export function buildHostPlan(
   scope.define("nr-sub:shared_filesystem_dir", literal(layout.shared, root));
   scope.define("nr-sub:remote_dir", root);
   scope.define("nr-path:agent_dir", ownDirectory);
-  scope.define("nr-ac:host_id", hostId ?? { parts: [{ hole: "nr-ac:host_id" }] });
+  scope.define("nr-ac:host_id", hostId ?? markedText([{ hole: "nr-ac:host_id" }]));
   resolveValues();
 
   builder.mark(["agentId"], agentId);

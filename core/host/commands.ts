@@ -3,7 +3,7 @@ import { DURATION, matching, oneOf, wholeNumber } from "../field-formats";
 import type { PlanBuilder } from "../plan-builder";
 import { put } from "../records";
 import type { PlanPath } from "../rendered";
-import { shown, type Text, toPlanText } from "../templates/text";
+import { markedText, shown, type Text, toPlanText } from "../templates/text";
 import { entriesOf, field, itemsOf, type Node } from "../yaml/nodes";
 import { isAbsolute, windowsSeparators } from "./names";
 import type { Command, Executable, OperatingSystem, PlanText, RestartPolicy } from "./plan";
@@ -78,7 +78,7 @@ export function buildPath(node: Node | undefined, path: PlanPath, os: OperatingS
   const parts = text.parts.map((part, index) =>
     typeof part === "string" ? windowsSeparators(part, index === 0) : part,
   );
-  return { ...text, parts };
+  return markedText(parts, text);
 }
 
 /** Text that is handed to the operating system, where a NUL would end it. */

@@ -1,14 +1,14 @@
-import { type Node, walk } from "../yaml/nodes";
+import { type Node, type ScalarNode, walk } from "../yaml/nodes";
 import { yamlNumber } from "../yaml/scalars";
 import { type Sequel, writeTree } from "../yaml/write";
-import { literal, type Marks, mergeMarks, type Text, UNKNOWN_TEXT } from "./text";
+import { literal, type Marks, markedText, mergeMarks, type Text, UNKNOWN_STAND_IN } from "./text";
 
 /** A value as text: a string as it is, another scalar as it was spelt, and a list or map as block-style YAML. */
 export function asText(node: Node, sequel: Sequel = "nothing"): Text {
   if (node.kind === "text") return node.text;
   const { secret } = node;
-  if (node.kind === "unknown") return { ...UNKNOWN_TEXT, secret };
-  if (node.kind !== "scalar") return { ...marksWithin(node), parts: writeTree(node, sequel) };
+  if (node.kind === "unknown") return literal(UNKNOWN_STAND_IN, { secret, unknown: true });
+  if (node.kind !== "scalar") return markedText(writeTree(node, sequel), marksWithin(node));
   const { value, spelling } = node;
   if (typeof value === "string") return literal(value, { secret });
   return literal(spelling || (typeof value === "number" ? yamlNumber(value) : String(value)), { secret });
@@ -25,6 +25,6 @@ function marksWithin(root: Node): Marks {
   return marks;
 }
 
-export function textNode(text: Text, { at }: Pick<Node, "at"> = {}): Node {
-  return { kind: "text", text, at, secret: text.secret };
+export function textNode(text: Text, { at, quote }: Pick<ScalarNode, "at" | "quote"> = {}): Node {
+  return { kind: "text", text, at, quote, secret: text.secret };
 }

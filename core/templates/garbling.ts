@@ -1,35 +1,62 @@
 // A string goes into a definition's text unquoted. Where that text is YAML, some strings change its meaning.
 import { isOneScalar, looksNumeric } from "../yaml/scalars";
+import { isReference, type Reference, type Template } from "./parse";
+
+/** Where a reference stands on its line, were that line YAML. */
+type Slot =
+  "value" | "list item" | "part of a value" | "double quotes" | "single quotes" | "indented line" | "elsewhere";
 
 /** What stands on the line before a value: list dashes, a key, or both. */
 const VALUE_START = /^ *(?:(?:- +)*["']?[\w./-]+["']?: +|(?:- +)+)(.*)$/;
+/** One word, which YAML reads as that word or as a boolean. Most values are, so they are let through first. */
+const HARMLESS = /^[a-z][\w./-]*$/i;
 
-export interface Insertion {
-  /** The text before and after it on its line. */
-  readonly before: string;
-  readonly after: string;
-  readonly value: string;
-  readonly indented: boolean;
-  /** The value is meant to be YAML, so it may be a flow collection or carry its own quotes. */
-  readonly isYaml: boolean;
-}
+const slots = new WeakMap<Template, Map<Reference, Slot>>();
 
-/** What goes wrong, in words that do not give the value away; undefined if nothing does. */
-export function garbling({ before, after, value, indented, isYaml }: Insertion): string | undefined {
-  const lead = VALUE_START.exec(before)?.[1];
+/**
+ * What goes wrong when `value` replaces `reference`, in words that do not give the value away; undefined if nothing does.
+ * `isYaml` says that the value is meant as YAML, so it may be a flow collection or carry its own quotes.
+ */
+export function garbling(template: Template, reference: Reference, value: string, isYaml: boolean): string | undefined {
+  if (HARMLESS.test(value)) return undefined;
+  const slot = slotsOf(template).get(reference);
+  if (slot === "elsewhere") return undefined;
   const multiline = value.trimEnd().includes("\n");
-  if (lead === undefined) {
-    return multiline && !indented && /^ +$/.test(before) ? "has several lines, and no `| indent`" : undefined;
-  }
-  const opensListItem = /^[ -]*$/.test(before);
-  if (isYaml && opensListItem && (indented || !multiline)) return undefined;
+  const indented = reference.indent !== undefined;
+  if (slot === "indented line") return multiline && !indented ? "has several lines, and no `| indent`" : undefined;
+  if (slot === "list item" && isYaml && (indented || !multiline)) return undefined;
   if (multiline) return "has several lines";
-  if (lead.startsWith('"')) return /["\\]/.test(value) ? "has a double quote or a backslash" : undefined;
-  if (lead.startsWith("'")) return value.includes("'") ? "has a single quote" : undefined;
-  if (lead !== "" || !/^\s*$|^ +#/.test(after)) return /: | #/.test(value) ? 'has ": " or " #"' : undefined;
-  if (value === "" || (isYaml && /^[[{"']/.test(value))) return undefined;
-  if (!isOneScalar(value)) return "has characters that YAML takes for syntax";
+  if (slot === "double quotes") return /["\\]/.test(value) ? "has a double quote or a backslash" : undefined;
+  if (slot === "single quotes") return value.includes("'") ? "has a single quote" : undefined;
+  if (slot === "part of a value") return /: | #/.test(value) ? 'has ": " or " #"' : undefined;
+  if (isYaml && /^[[{"']/.test(value)) return undefined;
+  if (!isOneScalar(value.endsWith("\n") ? value.trimEnd() : value)) return "has characters that YAML takes for syntax";
   return looksNumeric(value) && String(Number(value)) !== value
     ? "reads as a number that is spelt otherwise"
     : undefined;
+}
+
+function slotsOf(template: Template): Map<Reference, Slot> {
+  const known = slots.get(template);
+  if (known) return known;
+  const found = new Map<Reference, Slot>();
+  // The line so far, in which an earlier reference counts as one letter.
+  let before = "";
+  template.forEach((part, index) => {
+    const next = template[index + 1] ?? "";
+    if (isReference(part)) found.set(part, slotOf(before, typeof next === "string" ? next : "x"));
+    const text = typeof part === "string" ? part : "x";
+    before = text.includes("\n") ? text.slice(text.lastIndexOf("\n") + 1) : before + text;
+  });
+  slots.set(template, found);
+  return found;
+}
+
+function slotOf(before: string, after: string): Slot {
+  const lead = VALUE_START.exec(before)?.[1];
+  if (lead === undefined) return /^ +$/.test(before) ? "indented line" : "elsewhere";
+  if (lead.startsWith('"')) return "double quotes";
+  if (lead.startsWith("'")) return "single quotes";
+  if (lead !== "" || !/^ *($|\n)|^ +#/.test(after)) return "part of a value";
+  return /^[ -]*$/.test(before) ? "list item" : "value";
 }

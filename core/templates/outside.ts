@@ -3,7 +3,7 @@ import { nearestName } from "../errors/wording";
 import { fromProgram } from "../values/from-program";
 import { describe, entriesOf, field, isNull, type Node, stringIn, UNKNOWN_NODE } from "../yaml/nodes";
 import type { OutsideLookup } from "./scope";
-import { literal, UNKNOWN_TEXT } from "./text";
+import { literal, UNKNOWN_STAND_IN, UNKNOWN_TEXT } from "./text";
 
 interface Given {
   readonly env?: unknown;
@@ -40,7 +40,7 @@ export function outsideLookup(given: Given, problems: Problems, secrets: Set<str
     if (value === undefined) {
       if (node.kind !== "unknown")
         problems.error("wrong-type", `${name} must be given a string, not ${describe(node)}`);
-      return { ...UNKNOWN_TEXT, secret };
+      return literal(UNKNOWN_STAND_IN, { secret, unknown: true });
     }
     const text = namespace === "nr-file" ? value.trim() : value;
     if (secret) secrets.add(text);

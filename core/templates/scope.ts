@@ -6,7 +6,7 @@ import { type Node, type ScalarNode, UNKNOWN_NODE } from "../yaml/nodes";
 import { asText, textNode } from "./as-text";
 import { garbling } from "./garbling";
 import { isReference, type Reference, type Template, templateOf } from "./parse";
-import { concat, indentText, literal, type Text, UNKNOWN_TEXT } from "./text";
+import { concat, indentText, literal, markedText, type Text, UNKNOWN_TEXT } from "./text";
 
 /** Gives the text of an outside reference, or reports that it has none. `variable` is the one whose value holds it. */
 export type OutsideLookup = (reference: Reference, variable?: string) => Text;
@@ -70,15 +70,15 @@ export class Scope {
     const value = this.#resolve(reference, use);
     const text = asText(value, next === undefined ? "nothing" : startsLine ? "newline" : "text");
     const isNumberOrBool = value.kind === "scalar" && typeof value.value !== "string";
-    if (use.mayBeYaml && template.length > 1 && !isNumberOrBool) this.#warnIfGarbled(reference, text, template, index);
+    if (use.mayBeYaml && !isNumberOrBool) this.#warnIfGarbled(reference, text, template);
     return reference.indent === undefined ? text : indentText(text, reference.indent);
   }
 
-  #warnIfGarbled(reference: Reference, { parts, unknown }: Text, template: Template, index: number): void {
-    const [value = "", ...rest] = parts;
-    if (unknown || typeof value !== "string" || rest.length > 0) return;
+  #warnIfGarbled(reference: Reference, { parts, unknown }: Text, template: Template): void {
+    const [value] = parts;
+    if (unknown || typeof value !== "string" || parts.length > 1) return;
     const isYaml = reference.namespace === "nr-var" && this.variables.get(reference.key)?.type !== "string";
-    const why = garbling({ ...lineAround(template, index), value, indented: reference.indent !== undefined, isYaml });
+    const why = garbling(template, reference, value, isYaml);
     if (!why) return;
     const message = `${reference.name} goes unquoted into text that looks like YAML, and its value ${why}`;
     this.problems.warn("garbled-yaml", message, { at: reference.at });
@@ -89,7 +89,7 @@ export class Scope {
     const isOutside = namespace !== "nr-var" && !BUILT_IN_NAMESPACES.includes(namespace);
     if (isOutside) {
       const isHole = this.platform !== "kubernetes" && FILLED_ON_HOST.includes(namespace);
-      return textNode(isHole ? { parts: [{ hole: name }] } : this.outside(reference, variable));
+      return textNode(isHole ? markedText([{ hole: name }]) : this.outside(reference, variable));
     }
     if (variable !== undefined && namespace !== "nr-path") {
       const message = `${variable}: values cannot refer to ${name}, only to nr-path and outside references such as nr-env`;
@@ -139,19 +139,4 @@ export class Scope {
 /** The package that a reference such as `nr-sub:packages.redis.dir` is about. */
 export function packageOf(name: string): string | undefined {
   return /^nr-sub:packages\.(.+)\.dir$/.exec(name)?.[1];
-}
-
-/** The literal text on a reference's line. A neighbouring reference counts as one letter. */
-function lineAround(template: Template, index: number): { before: string; after: string } {
-  const textAt = (position: number) => {
-    const part = template[position];
-    return typeof part === "object" ? "x" : (part ?? "");
-  };
-  const before = textAt(index - 3) + textAt(index - 2) + textAt(index - 1);
-  return {
-    before: before.slice(before.lastIndexOf("\n") + 1),
-    after: textAt(index + 1)
-      .split("\n", 1)
-      .join(""),
-  };
 }

@@ -52,7 +52,7 @@ function quoteIfPicked(node: Node, isPicked: (text: string) => boolean): Node {
 }
 
 function asFiles(map: Node): Node {
-  return mapChildren(map, (entry) => textNode(asText(entry), entry));
+  return mapChildren(map, (entry) => textNode(asText(entry), { at: entry.at }));
 }
 
 function checkVariants(variable: Variable, value: Node, settings: Variants | undefined, { problems }: Scope): boolean {

@@ -1,4 +1,14 @@
-import { Composer, type CST, type Document, type ErrorCode, isScalar, Lexer, type ParsedNode, Parser } from "yaml";
+import {
+  Composer,
+  type CST,
+  type Document,
+  type ErrorCode,
+  isScalar,
+  Lexer,
+  type ParsedNode,
+  Parser,
+  type YAMLError,
+} from "yaml";
 import { fatal, Problems } from "../errors/problems";
 import { MAX_BYTES, MAX_DEPTH, TOO_DEEP, TOO_LARGE } from "./limits";
 import type { SourceFile } from "./source-file";
@@ -21,18 +31,41 @@ const MESSAGES: Partial<Record<ErrorCode, string>> = {
 const QUOTE_NO_SOURCE: readonly ErrorCode[] = ["BAD_INDENT", "BLOCK_IN_FLOW", "KEY_OVER_1024_CHARS", "MISSING_CHAR"];
 const UNEXPECTED = `this is not valid YAML; check the indentation and brackets, or ${QUOTE_IT}`;
 
+export const PASTED_SPACE = "this is a no-break space, which YAML does not take for a space; type a plain one";
+
+/** In a file that does not parse, these are the likely cause, and the parser would only tell their effects. */
+const PASTING_SLIPS: readonly [RegExp, string][] = [
+  [/^`(?=``)/m, "this is a Markdown code fence; remove it and the one that closes it"],
+  [/^[ -]*([\w./][\w./-]*:)?\u00a0/m, PASTED_SPACE],
+  [/^<(?=<{6} )/m, "this is the marker of a merge conflict"],
+];
+
 /** The one document in a file, or null if it has none. Throws if the text is not well-formed or past a limit. */
 export function parseDocument(source: SourceFile): ParsedNode | null {
   refuseUnlessText(source);
   // Duplicate keys and merges are left to our own walk: the library's take quadratic time.
   const composer = new Composer({ schema: "core", resolveKnownTags: false, merge: false, uniqueKeys: false });
   const documents = [...composer.compose(tokens(source), true, source.text.length)];
+  refuseFaults(documents.flatMap(faults), source);
+  const [first, second] = documents.filter((document) => !isEmpty(document));
+  if (!second) return first?.contents ?? null;
+  throw fatal("invalid-yaml", "a second YAML document starts here; a file holds only one", {
+    at: source.at(second.range[0]),
+  });
+}
+
+function refuseFaults(found: YAMLError[], source: SourceFile): void {
+  if (found.length === 0) return;
+  for (const [pattern, message] of PASTING_SLIPS) {
+    const slip = pattern.exec(source.text);
+    if (slip) throw fatal("invalid-yaml", message, { at: source.at(slip.index + slip[0].length - 1) });
+  }
+  // After a tab, the lines that follow it seem wrong too.
+  const tabs = found.filter(({ code }) => code === "TAB_AS_INDENT");
+  const causes = (tabs.length > 0 ? tabs : found).sort((a, b) => a.pos[0] - b.pos[0]).slice(0, MOST_SYNTAX_ERRORS);
   const problems = new Problems();
   let lastLine = 0;
-  for (const { code, message, pos } of documents
-    .flatMap(faults)
-    .sort((a, b) => a.pos[0] - b.pos[0])
-    .slice(0, MOST_SYNTAX_ERRORS)) {
+  for (const { code, message, pos } of causes) {
     const at = source.at(Math.min(pos[0], source.text.trimEnd().length));
     // One slip often trips the parser several times on its line.
     const { line } = source.locate(at.offset);
@@ -42,11 +75,6 @@ export function parseDocument(source: SourceFile): ParsedNode | null {
     problems.error("invalid-yaml", MESSAGES[code] ?? passedOn ?? UNEXPECTED, { at });
   }
   problems.throwIfFailed();
-  const [first, second] = documents.filter((document) => !isEmpty(document));
-  if (!second) return first?.contents ?? null;
-  throw fatal("invalid-yaml", "a second YAML document starts here; a file holds only one", {
-    at: source.at(second.range[0]),
-  });
 }
 
 function refuseUnlessText(source: SourceFile): void {
@@ -61,8 +89,12 @@ function refuseUnlessText(source: SourceFile): void {
 /** Parses lexeme by lexeme, so that endless nesting is refused before it costs time or stack. */
 function* tokens(source: SourceFile): Generator<CST.Token> {
   const parser = new Parser();
+  let errors = 0;
   for (const lexeme of new Lexer().lex(source.text)) {
-    yield* parser.next(lexeme);
+    for (const token of parser.next(lexeme)) {
+      yield token;
+      if (token.type === "error" && ++errors > MOST_SYNTAX_ERRORS) return;
+    }
     // Besides the collections, the stack holds the document and a scalar.
     if (parser.stack.length > MAX_DEPTH + 2) {
       throw fatal("too-deep", `the file ${TOO_DEEP}`, { at: source.at(parser.offset) });

@@ -4,7 +4,7 @@ import { quoted } from "../errors/wording";
 import { MAX_BYTES, MAX_DEPTH, TOO_DEEP, TOO_LARGE } from "./limits";
 import { type Entry, type MapNode, type Node, NULL_NODE, type ScalarNode } from "./nodes";
 import type { SourceFile } from "./source-file";
-import { parseDocument } from "./syntax";
+import { PASTED_SPACE, parseDocument } from "./syntax";
 
 /** A file's tree, with aliases and merges expanded. Throws what leaves no tree; the rest goes to `problems`. */
 export function readTree(source: SourceFile, problems: Problems): Node {
@@ -80,8 +80,7 @@ class TreeBuilder {
   #refusePastedSpace(offset: number): void {
     const before = this.source.text.slice(Math.max(0, offset - LONGEST_LEAD), offset);
     if (!/(^|\n)[ -]*([\w./-]+:)?$/.test(before)) return;
-    const message = "this is a no-break space, which YAML does not take for a space; type a plain one";
-    this.problems.error("invalid-yaml", message, { at: this.source.at(offset) });
+    this.problems.error("invalid-yaml", PASTED_SPACE, { at: this.source.at(offset) });
   }
 
   #map(parsed: YAMLMap.Parsed, depth: number): MapNode {

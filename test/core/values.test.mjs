@@ -145,7 +145,7 @@ test("an entry of a string_map that is not a string becomes its YAML text", () =
   });
   assert.deepEqual(Object.entries(plan.mapDirectories[`${OWN}/d`]), [
     ...[
-      ["a", `mode: 0644\nin:\n  - ${OWN}`],
+      ["a", `mode: 0644\nin:\n  - "${OWN}"`],
       ["b", "1.10"],
       ["c", "off"],
       ["__proto__", "p"],

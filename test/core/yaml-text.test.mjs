@@ -50,6 +50,11 @@ test("a last block is quoted unless the text after it leaves its value intact", 
   assert.equal(textOf(typeWith("${nr-var:v} # end"), { values: { v: { a: "x\ny" } } }), 'a: "x\\ny" # end');
 });
 
+test("a scalar in quotes keeps them when a reference in it is expanded", () => {
+  const values = `v: ["\${nr-env:A}", '\${nr-env:A}']`;
+  assert.equal(textOf(bare, { values, env: { A: "it's" } }), `- "it's"\n- 'it''s'`);
+});
+
 test("a yaml value that is a string goes in as it is", () => {
   assert.equal(textOf(bare, { values: "v: |\n  # kept\n  a:   'b'\n" }), "# kept\na:   'b'\n");
   assert.equal(textOf(bare, { values: { v: "on" } }), "on");
