@@ -28,7 +28,8 @@ export class Link {
   readonly login: Login;
   // sshd allows ten sessions. One is the watchdog's, and one is kept for the relays that holders of channels wait for.
   readonly channels = new Slots(8);
-  readonly relays = new Slots(1);
+  // One agent that hangs must not fail its neighbours' health checks.
+  readonly relays = new Slots(1, 2_000);
   private readonly closing = new AbortController();
   private establishing: Promise<Established> | undefined;
   private established: Established | undefined;

@@ -2,16 +2,26 @@
 export class Slots {
   private readonly waiting: (() => void)[] = [];
 
-  constructor(private free: number) {}
+  /** A holder that takes longer than `holdMs` no longer keeps others out. */
+  constructor(
+    private free: number,
+    private readonly holdMs?: number,
+  ) {}
 
-  async take(): Promise<void> {
+  /** Gives the function that releases the slot. */
+  async take(): Promise<() => void> {
     if (this.free > 0) this.free--;
     else await new Promise<void>((resolve) => this.waiting.push(resolve));
-  }
-
-  release(): void {
-    const next = this.waiting.shift();
-    if (next) next();
-    else this.free++;
+    let held = true;
+    const release = () => {
+      if (!held) return;
+      held = false;
+      clearTimeout(timer);
+      const next = this.waiting.shift();
+      if (next) next();
+      else this.free++;
+    };
+    const timer = this.holdMs === undefined ? undefined : setTimeout(release, this.holdMs);
+    return release;
   }
 }

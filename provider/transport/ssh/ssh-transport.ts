@@ -90,8 +90,7 @@ export class SshTransport implements Transport {
   }
 
   private async session(slots: Slots, request: Request): Promise<Carried> {
-    await slots.take();
-    const release = () => slots.release();
+    const release = await slots.take();
     try {
       const carried = await this.link.carry(request, this.closing.signal);
       carried.client.ended.then(release, release);

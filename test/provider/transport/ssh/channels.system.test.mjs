@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
+import { createServer } from "node:net";
 import { after, before, describe, test } from "node:test";
 import fc from "fast-check";
 import { silentReporter } from "#lib/core/reporter";
@@ -103,6 +104,21 @@ describe("channels over SSH", needs(prepareSshd), () => {
   test("a server that allows two sessions and no forwarding serves them too", async (t) => {
     const own = await sshdFor(t, { config: "MaxSessions 2\nAllowTcpForwarding no" });
     assert.deepEqual(await holdAndDial(() => transportFor(t, own.connection()), await webServerFor(t)), twenty);
+  });
+
+  test("a relayed dial that hangs does not hold up the next, and ends with its socket", async (t) => {
+    const own = await sshdFor(t, { config: "AllowTcpForwarding no" });
+    const mute = createServer().listen(0, "127.0.0.1");
+    await once(mute, "listening");
+    t.after(() => mute.close());
+    const transport = transportFor(t, own.connection());
+    const [[peer], hung] = await Promise.all([
+      once(mute, "connection"),
+      transport.dial("127.0.0.1", mute.address().port),
+    ]);
+    assert.equal(await getThrough(transport, await webServerFor(t), "/next"), "/next");
+    hung.destroy();
+    await once(peer.resume(), "close");
   });
 
   test("a dial says so when the host offers no way", async (t) => {
