@@ -28,7 +28,7 @@ export interface AgentSettings extends Marks {
 export function readSettings(given: Readonly<Record<string, unknown>>, problems: Problems): AgentSettings {
   const { connection, instanceId, forgetUnreachable, skip, ...settings } = given;
   checkSettings(splitMarks(given).data, { ...AGENT_RULES, ...HOST_RULES }, problems);
-  const stack = [pulumi.getOrganization(), pulumi.getProject(), pulumi.getStack()].join("/");
+  const stack = [organization(), pulumi.getProject(), pulumi.getStack()].join("/");
   const marked = splitMarks({
     target: { connection, instanceId },
     settings: { ...settings, stack },
@@ -52,6 +52,15 @@ export function readSettings(given: Readonly<Record<string, unknown>>, problems:
     unknownPaths: marked.unknownPaths,
     secrets: texts.filter((secret) => !credentials.some(({ text }) => text === secret)),
   };
+}
+
+function organization(): string {
+  try {
+    return pulumi.getOrganization();
+  } catch {
+    // Mocks, in a user's unit tests, have none. This is what a self-managed backend calls it.
+    return "organization";
+  }
 }
 
 function checkConnectionOf({ connection }: Target, problems: Problems): void {

@@ -26,6 +26,8 @@ export class HostAgent<Values extends object = AnyValues, Env extends object = A
   /** The name of each executable's unit, by its id in the definition. */
   readonly units: pulumi.Output<Readonly<Record<string, string>>>;
   declare private readonly status: pulumi.Output<StoredStatus | undefined>;
+  /** Never set. It lets `HostFleet` read the types of a generated class's values. */
+  declare protected readonly typeArguments?: { readonly values: Values; readonly env: Env };
 
   constructor(name: string, args: HostAgentArgs<Values, Env>, opts?: pulumi.CustomResourceOptions) {
     const prepared = withInputs({ ...args }, (plain, settle) =>

@@ -1,0 +1,75 @@
+// What a change of inputs means. All of it is offline, and runs in every preview, so it loads next to nothing.
+import { isDeepStrictEqual } from "node:util";
+import { restartsBetween } from "../reconcile/restarts";
+import { nextRevisions } from "./revisions";
+import { type AgentInputs, type AgentState, addressOf, holdsUnknown, inputsOf, type Settings } from "./state";
+import { fromStoredPlan } from "./stored-plan";
+
+/** The program's inputs, with the counters that let a preview show what it otherwise could not. */
+export function withCounters(olds: AgentInputs | undefined, news: AgentInputs): AgentInputs {
+  if (!olds) return { ...news, restarts: 0 };
+  const { secretRevisions } = news;
+  return {
+    ...news,
+    ...(secretRevisions && { secretRevisions: nextRevisions(secretRevisions, olds.secretRevisions, olds, news) }),
+    restarts: (olds.restarts ?? 0) + (restarts(olds, news) ? 1 : 0),
+  };
+}
+
+function restarts(olds: AgentInputs, news: AgentInputs): boolean {
+  if (news.skip) return false;
+  if (olds.drift?.restart) return true;
+  const [before, after] = [olds, news].map(({ plan, settings: { supervisor, unitSettings } }) => ({
+    plan,
+    supervisor,
+    unitSettings,
+  }));
+  if (!before || !after || isDeepStrictEqual(before, after)) return false;
+  if (holdsUnknown(after)) return Object.keys(olds.plan.executables).length > 0;
+  return restartsBetween(
+    { ...before, plan: fromStoredPlan(before.plan) },
+    { ...after, plan: fromStoredPlan(after.plan) },
+  );
+}
+
+export interface Difference {
+  readonly changes: boolean;
+  readonly replaces?: readonly string[];
+  readonly deleteBeforeReplace?: boolean;
+}
+
+/** Any change is an update, or else the state would keep an old key for refresh and destroy. */
+export function difference(olds: AgentState, news: AgentInputs): Difference {
+  if (!isAnotherAgent(olds, news)) {
+    const { drift: _drift, ...stored } = inputsOf(olds);
+    return { changes: !isDeepStrictEqual(stored, news) || (olds.drift !== undefined && !news.skip) };
+  }
+  // On one machine the old and the new would fight over ports and shared files.
+  const deleteBeforeReplace = !holdsUnknown(news.target) && !hasMoved(olds, news) && !hasNewInstance(olds, news);
+  return { changes: true, replaces: ["plan"], deleteBeforeReplace };
+}
+
+// An unknown never counts: the engine would delete the agent, data and all, ahead of anything that it depends on.
+function isAnotherAgent({ plan: before }: AgentInputs, { plan: after }: AgentInputs): boolean {
+  return typeof after === "object" && (before.root !== after.root || before.agentId !== after.agentId);
+}
+
+export function hasMoved(olds: AgentInputs, news: AgentInputs): boolean {
+  return addressOf(olds.target) !== addressOf(news.target);
+}
+
+export function hasNewInstance({ target: before }: AgentInputs, { target: after }: AgentInputs): boolean {
+  return after.instanceId !== undefined && after.instanceId !== before.instanceId;
+}
+
+/** Whether the host may have to change, supposing that it is the same machine. */
+export function needsApply(olds: AgentState, news: AgentInputs): boolean {
+  const wanted = ({ plan, settings }: AgentInputs) => [plan, withoutSwitches(settings)];
+  return olds.drift !== undefined || olds.skip === true || !isDeepStrictEqual(wanted(olds), wanted(news));
+}
+
+/** The switches say how to make a change, and are none themselves. */
+function withoutSwitches(settings: Settings): Settings {
+  const none = undefined;
+  return { ...settings, adopt: none, wait: none, rollback: none, healthTimeout: none, soak: none };
+}

@@ -1,0 +1,83 @@
+import { parseDuration } from "../../core/durations";
+import { maskSecrets } from "../../core/mask";
+import type { Reporter } from "../../core/reporter";
+import { createPackageSource } from "../../registry/packages";
+import { type AgentStatus, applyAgent, type DesiredAgent, type Host, refreshAgent, removeAgent } from "..";
+import { connect } from "../transport/connect";
+import { type LearntHostKeys, withLearntKeys } from "../transport/ssh/connection";
+import { secretsOf } from "./failure";
+import type { AgentState } from "./state";
+import { fromStoredPlan } from "./stored-plan";
+
+/** The reconciler's operations on the sub-agent that a resource stands for. The resource's id is the owner's token. */
+export class RemoteAgent {
+  /** The keys that the state had, and those learnt since. */
+  learntKeys: LearntHostKeys | undefined;
+  readonly reporter: Reporter;
+
+  constructor(
+    readonly id: string,
+    readonly state: AgentState,
+  ) {
+    this.learntKeys = state.learntKeys;
+    const host = state.target.connection?.host;
+    this.reporter = consoleReporter(host ? `${state.plan.agentId} on ${host}` : state.plan.agentId, secretsOf(state));
+  }
+
+  async apply(): Promise<AgentStatus> {
+    const { adopt, wait, rollback, healthTimeout, soak } = this.state.settings;
+    const [healthTimeoutMs, soakMs] = [healthTimeout, soak].map((text) => parseDuration(text ?? ""));
+    const options = { owner: this.#owner, adopt, wait, rollback, healthTimeoutMs, soakMs };
+    return (await this.#onHost((host) => applyAgent(host, this.#desired, options))).status;
+  }
+
+  /** Undefined if the host has no such sub-agent, or has it under another token. */
+  inspect(): Promise<AgentStatus | undefined> {
+    return this.#onHost((host) => refreshAgent(host, this.#desired, this.#owner));
+  }
+
+  async remove(): Promise<void> {
+    const { root, agentId } = this.state.plan;
+    await this.#onHost((host) => removeAgent(host, { root, agentId }, { owner: this.#owner }));
+  }
+
+  get #owner() {
+    return { kind: "stack", stack: this.state.settings.stack, token: this.id } as const;
+  }
+
+  get #desired(): DesiredAgent {
+    const { supervisor, unitSettings, verify, requires, vault, registry } = this.state.settings;
+    const secrets = secretsOf(this.state);
+    const packages = createPackageSource(registry, this.reporter);
+    return {
+      plan: fromStoredPlan(this.state.plan),
+      packages,
+      supervisor,
+      unitSettings,
+      verify,
+      requires,
+      vault,
+      secrets,
+    };
+  }
+
+  async #onHost<Result>(work: (host: Host) => Promise<Result>): Promise<Result> {
+    const { connection } = this.state.target;
+    const transport = connect(connection && withLearntKeys(connection, this.learntKeys ?? {}), this.reporter);
+    try {
+      return await work({ transport, reporter: this.reporter });
+    } finally {
+      const keys = { ...transport.learntKeys(), ...this.learntKeys };
+      if (keys.hostKey ?? keys.proxyHostKey) this.learntKeys = keys;
+      await transport.close();
+    }
+  }
+}
+
+/** The engine shows a provider's output as it comes, but does not say which resource it is about. */
+function consoleReporter(subject: string, secrets: readonly string[]): Reporter {
+  return {
+    progress: (line) => console.log(maskSecrets(`${subject}: ${line}`, secrets)),
+    warn: (line) => console.log(maskSecrets(`${subject}: warning: ${line}`, secrets)),
+  };
+}
