@@ -3,7 +3,8 @@ import { type Command, Option } from "commander";
 import type { AgentHealth } from "./cluster/health";
 import { ExitStatus } from "./exit-status";
 import { milliseconds } from "./host-options";
-import { paint, printJson, stderrReporter } from "./output";
+import { printJson, stderrReporter } from "./output";
+import { printable, table } from "./table";
 
 interface Flags {
   readonly kubernetes?: boolean;
@@ -46,22 +47,15 @@ export async function kubernetesStatus(command: Command): Promise<boolean> {
   const agents = await clusterHealth(flags, flags.wait ?? 0, stderrReporter);
   const healthy = agents.every((agent) => agent.healthy);
   if (flags.format === "json") printJson({ healthy, agents });
-  else printTable(agents);
+  else console.log(describeAgents(agents).join("\n"));
   if (!healthy) process.exitCode = ExitStatus.failed;
   return true;
 }
 
-function printTable(agents: readonly AgentHealth[]): void {
-  const rows = [["ID", "TYPE", "HEALTH", "CHECK", "DETAIL"], ...agents.flatMap(rowsOf)]
-    // A controller's message may have several lines, or terminal escapes.
-    .map((row) => row.map((cell) => cell.replace(/\p{Cc}+/gu, " ")));
-  const widths = [0, 1, 2, 3].map((column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
-  for (const row of rows) {
-    const cells = row.map((cell, column) => cell.padEnd(widths[column] ?? 0));
-    console.log(
-      cells.map((cell, column) => (column === 2 && row[2] === "unhealthy" ? paint("red", cell) : cell)).join("  "),
-    );
-  }
+function describeAgents(agents: readonly AgentHealth[]): string[] {
+  // A controller's message may have several lines.
+  const rows = agents.flatMap(rowsOf).map((row) => row.map((cell) => printable(cell.replace(/\s+/g, " "))));
+  return table([["ID", "TYPE", "HEALTH", "CHECK", "DETAIL"], ...rows]);
 }
 
 function rowsOf({ id, type, healthy, checks, error }: AgentHealth): string[][] {

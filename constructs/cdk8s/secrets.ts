@@ -7,13 +7,17 @@ import { Secret } from "../../core/values/markers";
 import { holdsPlaceholder } from "./placeholders";
 
 const declared = new Set<string>();
+/** Searching by length keeps the cost of a text the same, however many sub-agents each declare a secret. */
+const declaredLengths = new Set<number>();
 
 /**
  * Says that `text` is secret, and gives it back. Wherever it reaches a `KubernetesAgent`'s values or `env`, whole or
  * inside other text, errors mask it and synthesis warns that a manifest holds it. To keep it out, use `fluxVariable`.
  */
 export function secret(text: string): string {
-  if (text && !holdsPlaceholder(text)) declared.add(text);
+  if (!text || holdsPlaceholder(text)) return text;
+  declared.add(text);
+  declaredLengths.add(text.length);
   return text;
 }
 
@@ -47,7 +51,9 @@ export function markSecrets(data: unknown, name = "", parents: readonly unknown[
 }
 
 function holdsDeclared(text: string): boolean {
-  for (const known of declared) if (text.includes(known)) return true;
+  for (const length of declaredLengths) {
+    for (let end = length; end <= text.length; end++) if (declared.has(text.slice(end - length, end))) return true;
+  }
   return false;
 }
 

@@ -19,7 +19,7 @@ import {
 const one = (props, options) => synth((chart) => new KubernetesAgent(chart, "otel", props), options);
 const names = (objects) => objects.map(({ kind, metadata }) => `${kind} ${metadata.namespace ?? ""}/${metadata.name}`);
 const checksumOf = ({ objects }) =>
-  ofKind(objects, "Deployment").spec.template.metadata.annotations?.["agent-constructs/config-checksum"];
+  ofKind(objects, "Deployment").spec.template.metadata?.annotations?.["agent-constructs/config-checksum"];
 
 test("writes a type's objects, labelled, under the names that it renders", () => {
   const { objects, warnings } = one(collector());
@@ -177,6 +177,24 @@ test("a changed ConfigMap restarts nothing, unless rollOnChange asks", () => {
   );
   assert.notEqual(checksumOf(patched), rolling());
   assert.match(one(collector({ rollOnChange: true })).warnings.join(), /nothing-to-roll/);
+});
+
+test("rollOnChange follows every way in which a pod reads a Secret, and no Secret that it does not read", () => {
+  const rolls = (spec) => {
+    const objects = {
+      secret: declared("v1", "Secret", { stringData: { a: "${nr-var:text}" } }),
+      workload: declared("apps/v1", "Deployment", { spec: { template: { spec } } }),
+    };
+    const type = typeOf({ variables: { text: "string" }, objects });
+    const [first, second] = ["a", "b"].map((text) => checksumOf(one({ type, values: { text }, rollOnChange: true })));
+    return first !== second;
+  };
+  const name = "otel";
+  assert.ok(rolls({ volumes: [{ secret: { secretName: name } }] }));
+  assert.ok(rolls({ volumes: [{ projected: { sources: [{ secret: { name } }] } }] }));
+  assert.ok(rolls({ initContainers: [{ envFrom: [{ secretRef: { name } }] }] }));
+  assert.ok(rolls({ containers: [{ env: [{ valueFrom: { secretKeyRef: { name } } }] }] }));
+  assert.ok(!rolls({ volumes: [{ configMap: { name } }, { secret: { secretName: "other" } }] }));
 });
 
 test("creates each namespace once, before all that asked, and as no sub-agent's", () => {

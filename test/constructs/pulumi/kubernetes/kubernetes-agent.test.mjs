@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { test } from "node:test";
 import k8s from "@pulumi/kubernetes";
 import pulumi from "@pulumi/pulumi";
@@ -198,6 +200,23 @@ test("reads nr-kubesec and nr-kubecm through its provider, each object once", as
     run(["${nr-kubesec:db:login:constructor}"]),
     /otel: .*db\/login has no key "constructor" \(it has: pass, user\)/,
   );
+});
+
+test("reads nr-vault with a token that is an Output, unless a preview does not know it", async (t) => {
+  const vault = createServer(({ headers, url }, response) => {
+    response.end(JSON.stringify({ data: { data: { key: `${headers["x-vault-token"]} ${url}` } } }));
+  });
+  await once(vault.listen(0, "127.0.0.1"), "listening");
+  t.after(() => vault.close().closeAllConnections());
+  const url = `http://127.0.0.1:${vault.address().port}`;
+  const valuesWith = async (token, options) => {
+    const args = { type: typeOf(inlineRelease), values: { values: { key: "${nr-vault:main:kv:otel:key}" } } };
+    const { named } = await one(() => ({ ...args, vault: { sources: { main: { url, token: token() } } } }), options);
+    return named("otel/release").inputs.spec.values.key;
+  };
+  const read = await valuesWith(() => pulumi.secret("t"));
+  assert.deepEqual([isSecret(read), read.value], [true, "t /v1/kv/data/otel"]);
+  assert.match(JSON.stringify(await valuesWith(unknown, { preview: true })), new RegExp(UNKNOWN_VALUE));
 });
 
 test("refuses what the other fronts refuse, naming the resource", async () => {
