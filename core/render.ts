@@ -53,7 +53,7 @@ export function renderKubernetes(type: KubernetesAgentType, options: RenderOptio
   return renderKubernetesQuoting(type, options, undefined);
 }
 
-/** For text that is substituted later, in the cluster: within YAML text, the strings that `quote` picks get single quotes. */
+/** For placeholders that the cluster fills: within YAML text, the strings that `quote` picks get single quotes. */
 export function renderKubernetesQuoting(
   type: KubernetesAgentType,
   options: RenderOptions,
@@ -95,7 +95,8 @@ function renderWith<Plan>(
   const builder = new PlanBuilder(scope);
   const plan = build(definition, options, builder, () => resolveValues(declared, options, scope, secrets));
   problems.throwIfFailed();
-  secrets.delete("");
+  // Masking these would hide nothing, and spoil every log.
+  for (const word of ["", "true", "false"]) secrets.delete(word);
   const { secretPaths, unknownPaths } = builder;
   return { plan, secretPaths, unknownPaths, secrets: [...secrets], warnings: problems.diagnostics };
 }

@@ -37,13 +37,11 @@ function printManifests({ objects }: KubernetesPlan, format: string): void {
 }
 
 function printHostPlan(plan: HostPlan, format: string): void {
-  printDiagnostics(
-    holesOf(plan).map((hole) => ({
-      severity: "warning",
-      code: "unfilled-reference",
-      message: `${hole} is filled in when the plan is applied${hole === "nr-ac:host_id" ? ", or by --host-id" : ""}; it is shown as its reference`,
-    })),
-  );
+  for (const hole of holesOf(plan)) {
+    const when = hole === "nr-ac:host_id" ? "by --host-id, or when the plan is applied" : "when the plan is applied";
+    const message = `${hole} is filled in ${when}; it is shown as its reference`;
+    printDiagnostics([{ severity: "warning", code: "unfilled-reference", message }]);
+  }
   const shown = showHoles(plan);
   if (format === "json") printJson(flattenPlan(shown));
   else console.log(describePlan(shown));

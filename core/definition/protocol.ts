@@ -3,7 +3,8 @@ import { describe, field, isNull, type Node, stringIn } from "../yaml/nodes";
 import type { Place, SourceFile } from "../yaml/source-file";
 
 const OURS = { major: 1, minor: 0 };
-const EXAMPLE = `protocol_version: "${OURS.major}.${OURS.minor}"`;
+const OUR_VERSION = `${OURS.major}.${OURS.minor}`;
+const EXAMPLE = `protocol_version: "${OUR_VERSION}"`;
 
 /** Throws unless this release reads the definition's protocol. Nothing else in a file is judged before this. */
 export function checkProtocol(root: Node): void {
@@ -28,6 +29,6 @@ export function checkProtocolInText(source: SourceFile): void {
 function refuseNewer(version: string, at: Place | undefined): void {
   const [major = 0, minor = 0] = version.split(".").map(Number);
   if ((major - OURS.major || minor - OURS.minor) <= 0) return;
-  const message = `protocol_version ${version} is newer than ${OURS.major}.${OURS.minor}, which this release reads; upgrade agent-constructs`;
+  const message = `protocol_version ${version} is newer than ${OUR_VERSION}, the newest known; upgrade agent-constructs`;
   throw fatal("unsupported-protocol", message, { at });
 }

@@ -4,7 +4,7 @@ import type { DiagnosticCode } from "./diagnostic-codes";
 import { ValidationError } from "./validation-error";
 import { quoted } from "./wording";
 
-export interface ProblemDetails {
+interface ProblemDetails {
   readonly at?: Place;
   readonly variable?: string;
   readonly suggestion?: string;

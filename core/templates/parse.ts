@@ -16,7 +16,7 @@ export interface Reference {
 }
 
 /** Text that starts `${nr-` and is no valid reference. */
-export interface Fault {
+interface Fault {
   readonly code: DiagnosticCode;
   readonly message: string;
   readonly suggestion?: string;
@@ -45,7 +45,7 @@ const OPENING = "${nr-";
 const REFERENCE = /\$\{(nr-[\w-]*):([\w./:\\-]+) *(?:\|([\w |.-]*))?\}/y;
 const MOST_INDENTATION = 1000;
 const MALFORMED =
-  "malformed reference: write ${nr-NAMESPACE:KEY} or ${nr-NAMESPACE:KEY | indent N}, with a KEY of letters, digits and . - _ / :";
+  "malformed reference: write ${nr-NAMESPACE:KEY}, with a KEY of letters, digits and . - _ / : and no spaces";
 
 const parsed = new WeakMap<ScalarNode, Template>();
 

@@ -22,7 +22,9 @@ export interface GivenValues {
 export function resolveValues(declared: Declarations, given: GivenValues, scope: Scope, secrets: Set<string>): void {
   function expand(node: Node, variable: string): Node {
     if (node.kind !== "scalar") return mapChildren(node, (child) => expand(child, variable));
-    const expanded = templateOf(node) ? textNode(scope.text(node, { variable }), node) : node;
+    // A string of several lines is most likely a whole file.
+    const mayBeYaml = typeof node.value === "string" && node.value.includes("\n");
+    const expanded = templateOf(node) ? textNode(scope.text(node, { variable, mayBeYaml }), node) : node;
     if (node.secret && node.value !== null && typeof node.value !== "boolean") {
       for (const part of asText(expanded).parts) if (typeof part === "string") secrets.add(part);
     }

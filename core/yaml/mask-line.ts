@@ -1,11 +1,11 @@
 // Source lines end up in CI logs, so what may be secret is starred out of them.
 
-const SECRET_WORDS = "pas+w|pass|pwd|secret|token|key|licen|credential|auth|pin";
+const SECRET_WORDS = "pass|pasw|pwd|secret|token|key|licen|credential|auth|pin";
 const SECRET_NAME = new RegExp(SECRET_WORDS, "i");
-const SETTING = new RegExp(
-  `([\\w-]*(?:${SECRET_WORDS}|default)[\\w-]*["']?(?:: +|=))("[^"]*"?|'[^']*'?|(?:\\$\\{[^}]*\\}|[^\\s,{}[\\]])(?:\\$\\{[^}]*\\}|[^,{}])*)`,
-  "gi",
-);
+const SETTING_NAME = String.raw`[\w-]*(?:${SECRET_WORDS}|default)[\w-]*["']?(?:: +|=)`;
+/** In quotes, or up to the next comma or brace that is no part of a `${…}`. */
+const SETTING_VALUE = /"[^"]*"?|'[^']*'?|(?![\s[\]])(?:\$\{[^}]*\}|[^,{}])+/;
+const SETTING = new RegExp(`(${SETTING_NAME})(${SETTING_VALUE.source})`, "gi");
 const URL_PASSWORD = /(?<=:\/\/[^\s/:@]*:)[^\s/@]+(?=@)/g;
 const LEADING_KEY = /^([ -]*)(["']?[\w./-]+["']?):(?: |$)/;
 const PUNCTUATED = /^((?:- |[ :,[\]{}])*)(.*?)((?:[ ,[\]{]|(?<!\$\{[^}]*)\})*)$/;

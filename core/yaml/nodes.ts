@@ -23,7 +23,7 @@ export interface ScalarNode extends NodeBase {
   readonly end?: number;
 }
 
-export interface ListNode extends NodeBase {
+interface ListNode extends NodeBase {
   readonly kind: "list";
   readonly items: readonly Node[];
 }
@@ -40,14 +40,14 @@ export interface MapNode extends NodeBase {
 }
 
 /** A string that references were expanded into. */
-export interface TextNode extends NodeBase {
+interface TextNode extends NodeBase {
   readonly kind: "text";
   readonly text: Text;
   readonly quote?: ScalarNode["quote"];
 }
 
 /** A value that is not known yet, or was already reported as wrong. It passes every check. */
-export interface UnknownNode extends NodeBase {
+interface UnknownNode extends NodeBase {
   readonly kind: "unknown";
 }
 

@@ -2,7 +2,7 @@ import type { SourceLocation } from "../errors/diagnostic";
 import { maskDefinitionLine, maskValuesLine } from "./mask-line";
 
 /** A definition is public but for the odd credential. Any value in other files may be secret. */
-export type FileRole = "definition" | "values";
+type FileRole = "definition" | "values";
 
 export interface Place {
   readonly source: SourceFile;

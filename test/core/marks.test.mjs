@@ -73,6 +73,11 @@ test("the secret strings are listed, also those of a secret values file", () => 
   assert.deepEqual(secrets.sort(), ["0042", "one", "two"]);
 });
 
+test("a secret that is just true or false is marked, but not masked in logs", () => {
+  const { secrets, secretPaths } = onHost({ env: { A: new Secret("false") } });
+  assert.deepEqual([secrets, joined(secretPaths)], [[], ["executables 0 env A"]]);
+});
+
 test("no error shows a secret", () => {
   const secret = (value) => new Secret(value);
   for (const options of [

@@ -157,6 +157,16 @@ describe("a string goes into text unquoted, with a warning where that garbles YA
       assert.ok(!warnings[0]?.message.includes(value.trim().padEnd(3, "?")));
     });
   }
+  test("so does a reference in a file that values give as text", () => {
+    const { warnings } = rendered(fileType("${nr-var:s}", variables), {
+      values: "s: |\n  key: ${nr-env:A}\n",
+      env: { A: "0123" },
+    });
+    assert.deepEqual(
+      warnings.map(({ code, location }) => [code, location.file, location.line]),
+      [["garbled-yaml", "values.yaml", 2]],
+    );
+  });
   test("a yaml value is judged as YAML", () => {
     const warningsFor = (template, y) => rendered(fileType(template, variables), { values: { y } }).warnings.length;
     assert.equal(warningsFor("k:\n  ${nr-var:y | indent 2}\n", { a: 1, b: 2 }), 0);
