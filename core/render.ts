@@ -8,21 +8,19 @@ import { finishObjects } from "./kubernetes/finish";
 import type { KubernetesPlan } from "./kubernetes/plan";
 import { PlanBuilder } from "./plan-builder";
 import type { Rendered } from "./rendered";
-import type { Settings } from "./settings";
+import type { RenderSettings } from "./settings";
 import { outsideLookup, recordingLookup } from "./templates/outside";
 import { Scope } from "./templates/scope";
 import { type MarkedText, Secret, type Unknown } from "./values/markers";
 import { type GivenValues, resolveValues, type Variants } from "./values/resolve";
 import type { ValuesFile } from "./values/values-file";
 
-type ValuesLayer = object | ValuesFile | Unknown | undefined;
-
 /** Values that nest like the type's variables, a values file, or layers of those, in which later ones win by variable. */
-export type Values = ValuesLayer | readonly ValuesLayer[];
+export type Values = object | ValuesFile | Unknown | readonly (object | ValuesFile | Unknown | undefined)[];
 
 type TextTable = Readonly<Record<string, MarkedText | undefined>>;
 
-export interface RenderOptions extends Settings {
+export interface RenderOptions extends RenderSettings {
   /** @default - every variable has its default */
   readonly values?: Values;
   /** What `nr-env` references give, by name. The process's environment is never read. @default {} */
@@ -78,7 +76,7 @@ function renderWith<Plan>(
   definition: Definition,
   options: RenderOptions & GivenValues,
   wanted: "hosts" | "Kubernetes",
-  build: (definition: Definition, settings: Settings, builder: PlanBuilder, resolveValues: () => void) => Plan,
+  build: (definition: Definition, settings: RenderSettings, builder: PlanBuilder, resolveValues: () => void) => Plan,
 ): Rendered<Plan> {
   const { id, platform, declared } = definition;
   const problems = new Problems(options.construct);

@@ -7,7 +7,7 @@ import { fromProgram } from "./values/from-program";
 import type { MarkedText } from "./values/markers";
 import { describe, stringIn } from "./yaml/nodes";
 
-export interface Settings {
+export interface RenderSettings {
   /** The sub-agent's id: lower-case letters, digits and dashes, at most 32. */
   readonly agentId: MarkedText;
   /** Kubernetes: the value of `nr-ac:namespace`. @default "agent-control" */

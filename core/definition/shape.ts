@@ -9,8 +9,10 @@ const TYPE_NAMES: Readonly<Record<string, string>> = {
   array: "a list",
   string: "a string",
   number: "a number",
-  boolean: "true or false",
+  boolean: "a boolean",
 };
+
+const FIELD_OF_VARIABLE = /^variables\..+\.(description|type|required|default|variants|classification|deprecated)$/;
 
 /** The part of a definition that one of ajv's errors is about. */
 interface Subject {
@@ -19,6 +21,7 @@ interface Subject {
   readonly node: Node;
   /** Its key, or the node itself in a list. */
   readonly key: Node;
+  readonly parent?: Subject;
 }
 
 /** Checks a definition against the format's schema, and words what ajv finds for people. */
@@ -32,10 +35,11 @@ export function checkShape(root: Node, problems: Problems): void {
   }
 }
 
-function within({ path, node }: Subject, name: string): Subject {
+function within(parent: Subject, name: string): Subject {
+  const { path, node } = parent;
   const entry = node.kind === "map" ? node.entries.get(name) : undefined;
   const segment = /^[\w./-]+$/.test(name) ? name : quoted(name);
-  if (entry) return { path: path ? `${path}.${segment}` : segment, node: entry.value, key: entry.key };
+  if (entry) return { path: path ? `${path}.${segment}` : segment, node: entry.value, key: entry.key, parent };
   const item = itemsOf(node)[Number(name)] ?? node;
   return { path: `${path}[${name}]`, node: item, key: item };
 }
@@ -67,6 +71,12 @@ function report(error: ErrorObject, subject: Subject, problems: Problems): void 
     );
   } else if (keyword === "pattern" || keyword === "maxLength" || (keyword === "type" && parentSchema?.pattern)) {
     invalid(`must be ${rule}`);
+  } else if (keyword === "type" && subject.parent && FIELD_OF_VARIABLE.test(path) && params.type === "object") {
+    // With no type it was taken for a group, and each of its fields for a variable.
+    const { parent } = subject;
+    problems.error("missing-field", `${parent.path} needs a type, such as string, to be a variable`, {
+      at: parent.key.at,
+    });
   } else if (keyword === "type") {
     // Every deployment is also checked against its platform's schema, which would say this a second time.
     if (path !== "deployment" || params.type === "object") invalid(wrongType([params.type].flat(), subject));

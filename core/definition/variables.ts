@@ -14,10 +14,10 @@ import {
 } from "../yaml/nodes";
 import type { Place } from "../yaml/source-file";
 
-const TYPES = ["string", "bool", "number", "yaml", "string_map"] as const;
+const TYPES: readonly VariableType[] = ["string", "bool", "number", "yaml", "string_map"];
 
 /** `yaml` is any value, and `string_map` maps file names to text. */
-export type VariableType = (typeof TYPES)[number];
+export type VariableType = "string" | "bool" | "number" | "yaml" | "string_map";
 
 /** One thing that a type lets its user set. */
 export interface Variable {

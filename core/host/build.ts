@@ -1,7 +1,7 @@
 import type { Definition } from "../definition/definition";
 import { BOOLEAN } from "../field-formats";
 import type { PlanBuilder } from "../plan-builder";
-import { readSetting, type Settings } from "../settings";
+import { type RenderSettings, readSetting } from "../settings";
 import { literal, markedText } from "../templates/text";
 import { field } from "../yaml/nodes";
 import { buildExecutables } from "./commands";
@@ -14,7 +14,7 @@ import { readTarget } from "./target";
 /** `resolveValues` is called once the references that values may use are defined. */
 export function buildHostPlan(
   { id, platform, deployment }: Definition,
-  settings: Settings,
+  settings: RenderSettings,
   builder: PlanBuilder,
   resolveValues: () => void,
 ): HostPlan {

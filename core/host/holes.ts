@@ -30,8 +30,7 @@ export function showHoles(plan: HostPlan): FilledHostPlan {
   return mapTexts(plan, showText);
 }
 
-/** One text of a plan, with each hole as its reference. */
-export function showText(text: PlanText): string {
+function showText(text: PlanText): string {
   return join(text, ({ hole, indent }) => `\${${hole}${indent === undefined ? "" : ` | indent ${indent}`}}`);
 }
 

@@ -1,6 +1,6 @@
 import type { Problems } from "../errors/problems";
 import { quoted } from "../errors/wording";
-import { readAgentId, readPublicSetting, type Settings } from "../settings";
+import { type RenderSettings, readAgentId, readPublicSetting } from "../settings";
 import { literal, type Text } from "../templates/text";
 import { type AgentLayout, agentLayout, DEFAULT_ROOTS, targetPaths } from "./layout";
 import { isAbsolute } from "./names";
@@ -15,7 +15,7 @@ export interface Target {
   readonly pathsUnknown: boolean;
 }
 
-export function readTarget(os: OperatingSystem, settings: Settings, problems: Problems): Target {
+export function readTarget(os: OperatingSystem, settings: RenderSettings, problems: Problems): Target {
   const agentId = readAgentId(settings.agentId, problems);
   const root = readRoot(os, settings.root ?? DEFAULT_ROOTS[os], problems);
   const layout = agentLayout(os, root.parts.join(""), agentId.parts.join(""));

@@ -3,7 +3,7 @@ import { DURATION, matching } from "../field-formats";
 import type { PlanBuilder } from "../plan-builder";
 import { put } from "../records";
 import type { Json } from "../rendered";
-import { readAgentId, readSetting, type Settings } from "../settings";
+import { type RenderSettings, readAgentId, readSetting } from "../settings";
 import { type Text, UNKNOWN_STAND_IN } from "../templates/text";
 import { entriesOf, field, itemsOf, type MapNode, type Node, stringIn } from "../yaml/nodes";
 import { ObjectBody } from "./body";
@@ -15,17 +15,18 @@ const NAME = matching(/./, "a name");
 /** The objects just as the definition has them. `resolveValues` is called once the built-in references are defined. */
 export function buildObjects(
   { id, deployment }: Definition,
-  settings: Settings,
+  settings: RenderSettings,
   builder: PlanBuilder,
   resolveValues: () => void,
 ): KubernetesPlan {
   const { scope, problems } = builder;
-  function define(reference: string, name: keyof Settings, text: Text): string {
+  function define(reference: string, name: keyof RenderSettings, text: Text): string {
     scope.define(reference, text);
     builder.mark([name], text);
     return text.parts.join("");
   }
-  const setting = (name: keyof Settings, fallback: string) => readSetting(settings[name] ?? fallback, name, problems);
+  const setting = (name: keyof RenderSettings, fallback: string) =>
+    readSetting(settings[name] ?? fallback, name, problems);
   const agentId = define("nr-sub:agent_id", "agentId", readAgentId(settings.agentId, problems));
   const namespace = define("nr-ac:namespace", "namespace", setting("namespace", "agent-control"));
   const agentsNamespace = define("nr-ac:namespace_agents", "agentsNamespace", setting("agentsNamespace", "agents"));

@@ -53,7 +53,8 @@ describe("a declaration is refused", () => {
     ["type: string, default: 1.10", "invalid-default", /put it in quotes/],
     ["type: bool, default: 1", "invalid-default", /true or false/],
     ["type: string_map, default: {a: null}", "invalid-default", /no text for "a"/],
-    ["type: string, default: a, required: maybe", "invalid-field", /true or false/],
+    ["type: string, default: a, required: maybe", "invalid-field", /must be a boolean/],
+    ["required: false, default: a", "missing-field", /variables\.v needs a type/],
     ["type: number, default: 1, variants: [a]", "invalid-field", /only a string can have variants/],
     ["type: string, default: a, variants: [1]", "invalid-field", /put it in quotes/],
     ["type: string, default: a, variants: a", "invalid-field", /a list or a map/],
@@ -63,8 +64,10 @@ describe("a declaration is refused", () => {
   for (const name of ["_a", "9a", "a.b", "é", "__proto__", "a".repeat(65)]) {
     test(`the name ${name}`, () => refused(() => typeOf({ variables: { [name]: "type: yaml" } }), "invalid-name"));
   }
-  test("with no type", () =>
-    refused(() => typeOf({ variables: { v: "" } }), "invalid-field", /a map with a type is a variable/));
+  test("that is no map", () => {
+    const text = `${header()}variables: {v: 80}\ndeployment: {enable_file_logging: true}`;
+    refused(() => load(text), "invalid-field", /a map with a type is a variable/);
+  });
 });
 
 test("names may have capitals and dashes, be 64 long, or be those of Object's members", () => {
