@@ -3,13 +3,11 @@ import type { Platform } from "../../core/definition/definition";
 import { type DefinitionFile, loadDefinitionFiles } from "../../core/definition-files";
 import { Problems } from "../../core/errors/problems";
 import { RegistryError } from "../../core/errors/registry-error";
-import { maskSecrets } from "../../core/mask";
 import type { Reporter } from "../../core/reporter";
 import { type Imported, importTypes } from "../../registry/import";
 import type { TypeRegistryOptions } from "../../registry/options";
 import { splitSources } from "../../registry/types/request";
 import type { Installation, Report, SubAgent } from "./installation";
-import { findSecrets } from "./secrets/in-text";
 
 export interface TypedAgent extends SubAgent {
   readonly type: AgentType;
@@ -70,10 +68,7 @@ async function fetchType(id: string, registry: TypeRegistryOptions, reporter: Re
   try {
     return await importTypes(splitSources([id]).requests, [], registry, reporter);
   } catch (error) {
-    if (!(error instanceof RegistryError)) throw error;
-    if (error.code === "not-found") return { types: [] };
-    const keyUrl = registry.typesKeyUrl ?? "";
-    const secrets = findSecrets(keyUrl, "").map(({ start, end }) => keyUrl.slice(start, end));
-    throw new RegistryError(error.code, maskSecrets(error.message, secrets));
+    if (error instanceof RegistryError && error.code === "not-found") return { types: [] };
+    throw error;
   }
 }
