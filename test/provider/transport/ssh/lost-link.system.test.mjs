@@ -24,7 +24,7 @@ describe("a link that fails", { ...needs(prepareSshd), concurrency: true }, () =
     test(`after a ${fault} both ends of a channel of ${user} let go, and the next one logs in again`, async (t) => {
       const relay = await startRelay(sshd.port);
       t.after(() => relay.stop());
-      const configFile = sshConfig("ServerAliveInterval 1\nServerAliveCountMax 2").file;
+      const configFile = sshConfig("ServerAliveInterval 1").file;
       const transport = transportFor(t, sshd.connection({ port: relay.port, configFile, user, sudo: true }));
       const lock = join(scratch(), "lock");
       const channel = await transport.open(["flock", lock, "cat"]);
@@ -37,7 +37,7 @@ describe("a link that fails", { ...needs(prepareSshd), concurrency: true }, () =
   }
 
   test("a quiet channel on a sound link outlasts both ends' patience", async (t) => {
-    const configFile = sshConfig("ServerAliveInterval 1\nServerAliveCountMax 2").file;
-    assert.equal((await runOn(transportFor(t, sshd.connection({ configFile })), ["sleep", "5"])).status, 0);
+    const configFile = sshConfig("ServerAliveInterval 1").file;
+    assert.equal((await runOn(transportFor(t, sshd.connection({ configFile })), ["sleep", "7"])).status, 0);
   });
 });
