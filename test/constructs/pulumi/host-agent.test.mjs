@@ -45,12 +45,12 @@ test("credentials given as plain strings are secret, and the names of variables 
   const { target, settings } = await sentBy(() => ({
     connection: { host: "web", privateKey: "k", privateKeyPassword: "p", proxy: { host: "jump", privateKey: "j" } },
     registry: { username: "ci", password: "p", proxy: "http://user:p@proxy", token: { env: "TOKEN" } },
-    vault: { sources: { main: { url: "http://vault", token: "t" } } },
+    vault: { sources: { main: { url: "http://user:p@vault", token: "t" } } },
   }));
   const { connection } = target;
   const credentials = [connection.privateKey, connection.privateKeyPassword, connection.proxy.privateKey];
-  credentials.push(settings.registry.password, settings.registry.proxy, settings.vault.sources.main.token);
-  assert.deepEqual(credentials.map(isSecret), Array(6).fill(true));
+  credentials.push(settings.registry.password, settings.registry.proxy, ...Object.values(settings.vault.sources.main));
+  assert.deepEqual(credentials.map(isSecret), Array(7).fill(true));
   assert.deepEqual([connection.proxy.host, settings.registry.token], ["jump", { env: "TOKEN" }]);
 });
 
