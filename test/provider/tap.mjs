@@ -1,0 +1,83 @@
+// Stands between the reconciler and a Linux host, to count what passes or to cut it off.
+import { Writable } from "node:stream";
+
+const OPERATION = /^(\w+) \d \d+ .\n/s;
+const SEEN_OUTSIDE = ["lock", "directories", "mode", "carry", "place", "remove", "prune", "rename", "run", "execute", "untar"];
+
+/** Whether a request can change what the next run finds. Reads cannot, nor can staging: a run starts that afresh. */
+function isStep(bytes) {
+  const request = bytes.toString("latin1");
+  const operation = OPERATION.exec(request)?.[1];
+  if (operation === "run") return !/\p{Cc}(states|logs|obstacle)\p{Cc}\//u.test(request);
+  const staging = /^(remove|directories)/.test(request) && /\b(stage-\d+|restore|unpacked|backup|ledger\.json\.new)\b/.test(request);
+  return SEEN_OUTSIDE.includes(operation) && !staging;
+}
+
+/** `onWrite(bytes, stdin)` passes the bytes on, or does not. `onAnswer` hears of each piece of output. */
+function tapped(transport, onWrite, onAnswer = () => {}) {
+  return {
+    ...transport,
+    async open(argv) {
+      const channel = await transport.open(argv);
+      channel.stdout.on("data", onAnswer);
+      const stdin = new Writable({
+        write(bytes, _, done) {
+          onWrite(bytes, channel.stdin);
+          done();
+        },
+        final(done) {
+          channel.stdin.end(done);
+        },
+      });
+      return { ...channel, stdin };
+    },
+  };
+}
+
+/**
+ * Lets so many steps through, and half of the next: all that a host sees of a client
+ * that is killed. Counting starts once `armed()` is true. `cut.happened` is false if the run had fewer steps.
+ */
+export function cutAfter(steps, armed = () => true) {
+  let left = steps;
+  const cut = (transport) =>
+    tapped(transport, (bytes, stdin) => {
+      if (cut.happened) return;
+      cut.happened = armed() && isStep(bytes) && left-- === 0;
+      if (cut.happened) stdin.end(bytes.subarray(0, bytes.length >> 1));
+      else stdin.write(bytes);
+    });
+  return cut;
+}
+
+/** Holds requests back until the reconciler has nothing more to say, as a distant host would. `meter.trips` counts. */
+export function roundTrips() {
+  const meter = (transport) => {
+    let held = [];
+    let sent = 0;
+    let answered = 0;
+    let timer;
+    let input;
+    const releaseSoon = () => {
+      clearTimeout(timer);
+      timer = setTimeout(() => {
+        if (held.length === 0 || answered < sent) return;
+        meter.trips++;
+        sent += held.filter((bytes) => !bytes.toString().startsWith("#!")).length;
+        input.write(Buffer.concat(held));
+        held = [];
+      }, 150);
+    };
+    const hold = (bytes, stdin) => {
+      input = stdin;
+      held.push(bytes);
+      releaseSoon();
+    };
+    return tapped(transport, hold, (output) => {
+      answered += output.toString("latin1").match(/\n[0-9a-f-]{36} \d+\n/g)?.length ?? 0;
+      releaseSoon();
+    });
+  };
+  meter.trips = 0;
+  return meter;
+}
