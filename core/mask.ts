@@ -26,7 +26,8 @@ export function maskSecrets(text: string, secrets: Iterable<string>): string {
   return masked + text.slice(position);
 }
 
-function formsOf(secret: string): string[] {
+/** The spellings in which a secret may turn up. */
+export function formsOf(secret: string): string[] {
   const trimmed = secret.trim();
   if (trimmed.length < SHORTEST_PART) return trimmed === "" ? [] : [trimmed];
   const bytes = Buffer.from(secret);

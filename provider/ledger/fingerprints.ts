@@ -1,23 +1,11 @@
 // Fingerprints let `logs`, errors and diffs mask a secret that this run was never given: an earlier one, or a stack's.
+import { formsOf } from "../../core/mask";
 import { sha256 } from "../digest";
 import type { SecretFingerprint } from "./ledger";
 
-/** Shorter lines of a secret, such as `}`, say nothing by themselves. */
-const SHORTEST_LINE = 4;
-
 /** The salt keeps one secret from having one digest everywhere. */
 export function fingerprintsOf(secrets: readonly string[], salt: string): SecretFingerprint[] {
-  const forms = secrets.flatMap((secret) => [
-    secret,
-    JSON.stringify(secret).slice(1, -1),
-    secret.replaceAll("'", "''"),
-    ...secret
-      .split("\n")
-      .map((line) => line.trim())
-      .filter((line) => line.length >= SHORTEST_LINE),
-  ]);
-  return [...new Set(forms)]
-    .filter((form) => form !== "")
+  return [...new Set(secrets.flatMap(formsOf))]
     .map((form) => ({ length: form.length, sum: sumOf(form), digest: sha256(salt + form) }))
     .sort((one, other) => (one.digest < other.digest ? -1 : 1));
 }

@@ -29,17 +29,31 @@ export class Monitor {
   ) {}
 
   /** With the checks that the host holds. If their file is damaged, which shows as drift, only processes are judged. */
-  static async ofInstalled(site: Site, installation: Installation): Promise<Monitor> {
-    const { places, target } = site;
-    const text = await target.read(places.health).catch(() => undefined);
+  static async ofInstalled(site: Site, installation: Installation, reading = readChecks(site)): Promise<Monitor> {
+    const { places } = site;
+    const text = await reading;
     const intact = text !== undefined && sha256(text) === installation.entries[places.health]?.digest;
     const processes = { intervalMs: 0, initialDelayMs: 0, timeoutMs: 0, checks: [] };
     return new Monitor(site, installation, intact ? JSON.parse(text) : processes);
   }
 
-  /** One look. `known` saves asking for the units' states again. */
-  async check(known?: Promise<UnitStates>): Promise<Vitals> {
-    const health = await checkHealth(this.checks, this.probes(known));
+  /** One look, which asks all that it needs at once, while the units' states are still on their way. */
+  async check(units: Promise<UnitStates>): Promise<Vitals> {
+    const probes = this.probes(units);
+    const { checks } = this.checks;
+    const only = (http: boolean) => ({
+      ...this.checks,
+      checks: checks.filter(({ kind }) => (kind === "Http") === http),
+    });
+    const files = new Map(
+      checks.flatMap((check) => (check.kind === "File" ? [[check.path, probes.readFile(check.path)]] : [])),
+    );
+    const [local, served] = await Promise.all([
+      checkHealth(only(false), { ...probes, readFile: async (path) => files.get(path) }),
+      checkHealth(only(true), { ...probes, unitStates: async () => ({}) }),
+      ...files.values(),
+    ]);
+    const health = { healthy: local.healthy && served.healthy, failures: [...local.failures, ...served.failures] };
     return { health, units: this.units };
   }
 
@@ -86,6 +100,11 @@ export class Monitor {
       dial: (host, port) => site.host.transport.dial(host, port),
     };
   }
+}
+
+/** The text of the health checks that the host holds. */
+export function readChecks({ target, places }: Site): Promise<string | undefined> {
+  return target.read(places.health).catch(() => undefined);
 }
 
 /** The last lines of each executable, masked. */

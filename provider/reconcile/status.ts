@@ -5,7 +5,7 @@ import type { AgentAddress, AgentStatus, DesiredAgent, Drift, Host, Owner } from
 import { type Installation, installationsOf, type Ledger, unitKey } from "../ledger/ledger";
 import { resolveCopies } from "./copies";
 import { driftOf, outdatedParts } from "./drift";
-import { Monitor, type Vitals } from "./health";
+import { Monitor, readChecks, type Vitals } from "./health";
 import { fillPlan } from "./holes";
 import { observeDisk, observeUnits } from "./observe";
 import { isOwner } from "./ownership";
@@ -19,6 +19,7 @@ import { describeJob } from "./survey";
 export function refreshAgent(host: Host, desired: DesiredAgent, owner: Owner): Promise<AgentStatus | undefined> {
   return withSite(host, desired.plan, async (site) => {
     const filling = fillPlan(site, desired);
+    const checks = readChecks(site);
     const [ledger] = await Promise.all([site.readLedger(), filling.catch(() => {})]);
     if (!ledger || !isOwner(ledger, owner)) return undefined;
     const compare = async (): Promise<Drift[]> => {
@@ -32,7 +33,7 @@ export function refreshAgent(host: Host, desired: DesiredAgent, owner: Owner): P
       host.reporter.warn(`cannot tell whether the sub-agent is up to date: ${site.mask(error.message)}`);
       return [];
     });
-    return examine(site, ledger, outdated);
+    return examine(site, ledger, checks, outdated);
   });
 }
 
@@ -72,12 +73,17 @@ export function latestOf(ledger: Ledger): Installation {
   return installationsOf(ledger).at(-1) as Installation;
 }
 
-async function examine(site: Site, ledger: Ledger, outdated?: Promise<Drift[]>): Promise<AgentStatus> {
+async function examine(
+  site: Site,
+  ledger: Ledger,
+  checks = readChecks(site),
+  outdated?: Promise<Drift[]>,
+): Promise<AgentStatus> {
   const installed = latestOf(ledger);
   const units = observeUnits(site, [installed]);
   const [disk, vitals, states, more = []] = await Promise.all([
     observeDisk(site, installed, []),
-    Monitor.ofInstalled(site, installed).then((monitor) => monitor.check(units)),
+    Monitor.ofInstalled(site, installed, checks).then((monitor) => monitor.check(units)),
     units,
     outdated,
   ]);

@@ -34,7 +34,8 @@ const SEQUELS = {
   },
   /** If the next apply fails too, it goes back to the last good state, wherever the killed one had got to. */
   async failure(host, { good, versions }) {
-    const ledger = host.exists(".agent-constructs/a/ledger.json") && JSON.parse(host.read(".agent-constructs/a/ledger.json"));
+    const ledger =
+      host.exists(".agent-constructs/a/ledger.json") && JSON.parse(host.read(".agent-constructs/a/ledger.json"));
     const committed = Number(ledger?.applied?.packages[0].version ?? 0);
     assert.ok(good.includes(committed));
     await assert.rejects(host.stack().apply("a", version(3, { hook: "false" }), AT_ONCE), { outcome: "rolled-back" });
@@ -48,7 +49,9 @@ const SEQUELS = {
 };
 
 function managed(host) {
-  return Object.fromEntries(Object.entries(host.snapshot()).filter(([path]) => !/^\.|^packages|\/(starts|db)$/.test(path)));
+  return Object.fromEntries(
+    Object.entries(host.snapshot()).filter(([path]) => !/^\.|^packages|\/(starts|db)$/.test(path)),
+  );
 }
 
 function started(host) {
@@ -59,11 +62,19 @@ function started(host) {
 
 async function assertRuns(host, number, versions) {
   assert.deepEqual(managed(host), versions[number]);
-  assert.deepEqual(host.list(".agent-constructs/a").filter((name) => name !== "ledger.json.new"), ["health.json", "ledger.json", "supervisor"]);
-  assert.deepEqual(host.list("packages/a/main").filter((name) => Number(name) >= number), [String(number)]);
+  assert.deepEqual(
+    host.list(".agent-constructs/a").filter((name) => name !== "ledger.json.new"),
+    ["health.json", "ledger.json", "supervisor"],
+  );
+  assert.deepEqual(
+    host.list("packages/a/main").filter((name) => Number(name) >= number),
+    [String(number)],
+  );
   const { drift, units } = await waitFor("the agent", async () => {
     const status = await host.stack().refresh("a", version(number));
-    return (status.drift.length > 0 || started(host).some((line) => line.startsWith(`${status.units[0].pid} `))) && status;
+    return (
+      (status.drift.length > 0 || started(host).some((line) => line.startsWith(`${status.units[0].pid} `))) && status
+    );
   });
   assert.deepEqual(drift, []);
   assert.equal(started(host).at(-1), `${units[0].pid} version ${number}`);
@@ -71,7 +82,9 @@ async function assertRuns(host, number, versions) {
 }
 
 function assertGone(host, { keepsData }) {
-  const left = Object.keys(host.snapshot()).filter((path) => !keepsData || !/^filesystem(\/a(\/db|\/starts)?)?$/.test(path));
+  const left = Object.keys(host.snapshot()).filter(
+    (path) => !keepsData || !/^filesystem(\/a(\/db|\/starts)?)?$/.test(path),
+  );
   assert.deepEqual([left, [...host.pids].filter(isRunning)], [[], []]);
 }
 
@@ -96,8 +109,11 @@ async function atEveryStep(t, { prepare, run, armed, sequels, keepsData = true, 
 
       try {
         started(host);
-        const files = Object.entries(managed(host)).filter(([path, facts]) => !path.includes("/.agent-") && !facts.endsWith(" /"));
-        for (const [path, facts] of files) assert.ok([versions[1][path], versions[2][path]].includes(facts), `${path} is half written`);
+        const files = Object.entries(managed(host)).filter(
+          ([path, facts]) => !path.includes("/.agent-") && !facts.endsWith(" /"),
+        );
+        for (const [path, facts] of files)
+          assert.ok([versions[1][path], versions[2][path]].includes(facts), `${path} is half written`);
         const hasData = keepsData && host.exists(".agent-constructs/a/ledger.json") && host.exists("filesystem/a");
         if (hasData && !prepare) host.write(DATA);
         await SEQUELS[sequel](host, { ...expected, versions });
@@ -118,10 +134,17 @@ async function installed(host) {
 describe("killed at every step", { ...needs(requireLinux), concurrency: 4 }, () => {
   const sequels = Object.keys(SEQUELS);
 
-  test("of a create", (t) => atEveryStep(t, { run: (stack) => stack.apply("a", version(1), AT_ONCE), sequels, wanted: 1, good: [0, 1] }));
+  test("of a create", (t) =>
+    atEveryStep(t, { run: (stack) => stack.apply("a", version(1), AT_ONCE), sequels, wanted: 1, good: [0, 1] }));
 
   test("of an update", (t) =>
-    atEveryStep(t, { prepare: installed, run: (stack) => stack.apply("a", version(2), AT_ONCE), sequels, wanted: 2, good: [1, 2] }));
+    atEveryStep(t, {
+      prepare: installed,
+      run: (stack) => stack.apply("a", version(2), AT_ONCE),
+      sequels,
+      wanted: 2,
+      good: [1, 2],
+    }));
 
   test("of a rollback", (t) =>
     atEveryStep(t, {
@@ -134,5 +157,11 @@ describe("killed at every step", { ...needs(requireLinux), concurrency: 4 }, () 
     }));
 
   test("of a removal", (t) =>
-    atEveryStep(t, { prepare: installed, run: (stack) => stack.remove("a"), sequels: ["apply", "remove"], keepsData: false, wanted: 1 }));
+    atEveryStep(t, {
+      prepare: installed,
+      run: (stack) => stack.remove("a"),
+      sequels: ["apply", "remove"],
+      keepsData: false,
+      wanted: 1,
+    }));
 });

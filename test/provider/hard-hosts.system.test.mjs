@@ -29,11 +29,24 @@ function requireMounts() {
 async function hostWithDisk(t, options, at = ".") {
   const path = scratch();
   const script = 'mkdir -p -m 700 "$2" && mount -t tmpfs -o "mode=700,$1" tmpfs "$2" && echo && read -r _';
-  const holder = spawn("unshare", ["--mount", "--propagation", "private", "sh", "-c", script, "sh", options, join(path, at)]);
+  const holder = spawn("unshare", [
+    "--mount",
+    "--propagation",
+    "private",
+    "sh",
+    "-c",
+    script,
+    "sh",
+    options,
+    join(path, at),
+  ]);
   await once(holder.stdout, "data");
   const host = new TestHost(t, rig, { path, folder: `/proc/${holder.pid}/root${path}` });
   t.after(() => holder.stdin.end());
-  const inside = (transport) => ({ ...transport, open: (argv) => transport.open(["nsenter", "--mount", `--target=${holder.pid}`, ...argv]) });
+  const inside = (transport) => ({
+    ...transport,
+    open: (argv) => transport.open(["nsenter", "--mount", `--target=${holder.pid}`, ...argv]),
+  });
   return { host, stack: host.as(OWNER, inside) };
 }
 
@@ -51,7 +64,7 @@ describe("disks", { ...needs(requireMounts), concurrency: true }, () => {
   test("however little room is left, no file is half written, data stays, and the next apply converges", async (t) => {
     const { host, stack } = await hostWithDisk(t, "size=256k");
     const leave = (pages) => {
-      assert.throws(() => writeFileSync(host.local("filler"), Buffer.alloc(256 << 10)), { code: "ENOSPC" });
+      assert.throws(() => writeFileSync(host.local("filler"), Buffer.alloc(512 << 10)), { code: "ENOSPC" });
       writeFileSync(host.local("filler"), readFileSync(host.local("filler")).subarray(pages * 4096));
     };
     for (const number of [1, 2]) {
@@ -59,7 +72,10 @@ describe("disks", { ...needs(requireMounts), concurrency: true }, () => {
       let failures = 0;
       for (let pages = 0; ; pages++, failures++) {
         leave(pages);
-        const error = await stack.apply("a", version(number)).then(() => undefined, (error) => error);
+        const error = await stack.apply("a", version(number)).then(
+          () => undefined,
+          (error) => error,
+        );
         if (!error) break;
         assert.match(error.message, /No space left|Wrote only/);
         assert.deepEqual(managed(host), before, `with ${pages} pages: ${error.message}`);
@@ -98,7 +114,11 @@ describe("busy hosts", { ...needs(requireLinux), concurrency: true }, () => {
     const host = new TestHost(t, rig);
     host.write({ key: "secret" });
     const shared_filesystem = { tool: copy(`${PACKAGE}/bin/tool`) };
-    const deployment = agent(rig, { config: `\${nr-file:${host.path("key")}}`, filesystem: { "map.d": map({ f: "x" }) }, shared_filesystem });
+    const deployment = agent(rig, {
+      config: `\${nr-file:${host.path("key")}}`,
+      filesystem: { "map.d": map({ f: "x" }) },
+      shared_filesystem,
+    });
     await host.stack().apply("a", deployment, {}, { requires: ["/"] });
     const [applying, refreshing] = [roundTrips(), roundTrips()];
     const { actions, status } = await host.as(OWNER, applying).apply("a", deployment, {}, { requires: ["/"] });
@@ -114,7 +134,10 @@ describe("busy hosts", { ...needs(requireLinux), concurrency: true }, () => {
       copyFileSync(findOnPath(program), join(path, program));
       await buildPackage({ location, repository: "acme/probe", version, path });
     }
-    const sharing = (version, program) => ({ packages: packages(version), shared_filesystem: { sleep: copy(`${PACKAGE}/${program}`) } });
+    const sharing = (version, program) => ({
+      packages: packages(version),
+      shared_filesystem: { sleep: copy(`${PACKAGE}/${program}`) },
+    });
     await host.apply("a", sharing("1", "sleep"), "--registry", location);
     const running = spawn(host.local("shared-filesystem/sleep"), ["600"]);
     t.after(() => running.kill());
@@ -145,15 +168,23 @@ describe("busy hosts", { ...needs(requireLinux), concurrency: true }, () => {
     const host = new TestHost(t, rig);
     const script = 'echo >>"$1/began"; until [ -e "$1/go" ] || [ ! -e "$1" ]; do sleep 0.1; done';
     const signals = scratch();
-    const deployment = { packages: packages("1", { path: "sh", args: ["-c", script, "hook", signals] }), filesystem: { f: file("x") } };
+    const deployment = {
+      packages: packages("1", { path: "sh", args: ["-c", script, "hook", signals] }),
+      filesystem: { f: file("x") },
+    };
     const type = join(scratch({ "type.yaml": definitionOf(rig, deployment).text }), "type.yaml");
     const args = [cliPath, "apply", type, "--id", "a", "--root", host.root, "--registry", registry];
-    const killed = spawn(process.execPath, args, { stdio: "ignore", env: { ...process.env, XDG_CACHE_HOME: scratch() } });
+    const killed = spawn(process.execPath, args, {
+      stdio: "ignore",
+      env: { ...process.env, XDG_CACHE_HOME: scratch() },
+    });
     await waitFor("the hook", () => readFileSync(join(signals, "began")));
     killed.kill("SIGKILL");
 
     const next = host.as({ kind: "command-line" }).apply("a", deployment);
-    await waitFor("the next apply to wait", () => host.progress.some((line) => line.startsWith("waiting for another run")));
+    await waitFor("the next apply to wait", () =>
+      host.progress.some((line) => line.startsWith("waiting for another run")),
+    );
     writeFileSync(join(signals, "go"), "");
     await next;
     assert.deepEqual([host.read("filesystem/a/f"), readFileSync(join(signals, "began"), "utf8")], ["x", "\n\n"]);

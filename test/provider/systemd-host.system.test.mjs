@@ -17,7 +17,9 @@ describe("this machine, under a real systemd", { ...needs(requireSystemd), concu
   });
   after(() => systemd?.stop());
   const filesOf = (unit) =>
-    readdirSync(systemd.unitDirectory, { recursive: true }).filter((path) => path.includes(unit.replace(".service", "")));
+    readdirSync(systemd.unitDirectory, { recursive: true }).filter((path) =>
+      path.includes(unit.replace(".service", "")),
+    );
 
   test("a stopped, disabled or edited unit is found and repaired; a drop-in is shown and left", async (t) => {
     const host = new TestHost(t, rig);
@@ -30,7 +32,10 @@ describe("this machine, under a real systemd", { ...needs(requireSystemd), concu
 
     await systemd.systemctl("disable", "--now", name);
     appendFileSync(path, "# edited\n");
-    assert.deepEqual((await host.status("a")).drift.map(({ kind }) => kind), ["unit-edited", "unit-stopped"]);
+    assert.deepEqual(
+      (await host.status("a")).drift.map(({ kind }) => kind),
+      ["unit-edited", "unit-stopped"],
+    );
     const { pid } = (await apply()).units[0];
     assert.equal(readFileSync(path, "utf8"), text);
     assert.match(readFileSync(`/proc/${pid}/limits`, "utf8"), /open files +4321/);
@@ -64,7 +69,8 @@ describe("this machine, under a real systemd", { ...needs(requireSystemd), concu
 
   test("a change of supervisor moves the agent, and a failed one moves it back", async (t) => {
     const host = new TestHost(t, rig);
-    const apply = async (supervisor, config) => (await host.stack().apply("a", agent(rig, { config }), {}, { supervisor })).status.units[0];
+    const apply = async (supervisor, config) =>
+      (await host.stack().apply("a", agent(rig, { config }), {}, { supervisor })).status.units[0];
     const first = await apply("standalone");
     const second = await apply("systemd-user");
     assert.deepEqual([isRunning(first.pid), second.state], [false, "running"]);

@@ -2,14 +2,27 @@
 import { Writable } from "node:stream";
 
 const OPERATION = /^(\w+) \d \d+ .\n/s;
-const SEEN_OUTSIDE = ["lock", "directories", "mode", "carry", "place", "remove", "prune", "rename", "run", "execute", "untar"];
+const SEEN_OUTSIDE = [
+  "lock",
+  "directories",
+  "mode",
+  "carry",
+  "place",
+  "remove",
+  "prune",
+  "rename",
+  "run",
+  "execute",
+  "untar",
+];
 
 /** Whether a request can change what the next run finds. Reads cannot, nor can staging: a run starts that afresh. */
 function isStep(bytes) {
   const request = bytes.toString("latin1");
   const operation = OPERATION.exec(request)?.[1];
   if (operation === "run") return !/\p{Cc}(states|logs|obstacle)\p{Cc}\//u.test(request);
-  const staging = /^(remove|directories)/.test(request) && /\b(stage-\d+|restore|unpacked|backup|ledger\.json\.new)\b/.test(request);
+  const staging =
+    /^(remove|directories)/.test(request) && /\b(stage-\d+|restore|unpacked|backup|ledger\.json\.new)\b/.test(request);
   return SEEN_OUTSIDE.includes(operation) && !staging;
 }
 

@@ -8,7 +8,8 @@
 # shellcheck disable=SC2329 # Operations are called by name.
 set -fu
 umask 077
-exec 2>&1
+# Whatever else the caller left open must not reach hooks and agents.
+exec 2>&1 3>&- 4>&- 5>&- 6>&- 7>&- 8>&- 9>&-
 cd /
 blanks=$IFS
 status=0

@@ -12,8 +12,14 @@ const link = { kind: "link", digest: "/etc" };
 
 /** The disk that holds these entries. */
 function diskOf({ path: rules }, entries) {
-  const paths = new Map(Object.entries(entries).map(([path, entry]) => [path, entry.kind === "map" ? { ...entry, kind: "directory" } : entry]));
-  const childrenOf = (parent) => [...paths.keys()].filter((path) => rules.dirname(path) === parent).map((path) => rules.basename(path));
+  const paths = new Map(
+    Object.entries(entries).map(([path, entry]) => [
+      path,
+      entry.kind === "map" ? { ...entry, kind: "directory" } : entry,
+    ]),
+  );
+  const childrenOf = (parent) =>
+    [...paths.keys()].filter((path) => rules.dirname(path) === parent).map((path) => rules.basename(path));
   return { paths, listings: new Map([...paths.keys()].map((path) => [path, childrenOf(path)])) };
 }
 
@@ -23,17 +29,41 @@ describe("paths", () => {
     "nothing to do": { applied: { "/f": file("1") }, wanted: { "/f": file("1") }, steps: [] },
     "parents come first": { wanted: { "/d/f": file("1"), "/d": dir }, steps: ["make /d new", "write /d/f new"] },
     "new text": { applied: { "/f": file("1") }, wanted: { "/f": file("2") }, steps: ["write /f changed"] },
-    "new text that is there already": { applied: { "/f": file("1") }, wanted: { "/f": file("2") }, disk: { "/f": file("2") }, steps: [] },
-    "an edited file": { applied: { "/f": file("1") }, wanted: { "/f": file("1") }, disk: { "/f": file("2") }, steps: ["write /f edited"] },
-    "a missing file": { applied: { "/f": file("1") }, wanted: { "/f": file("1") }, disk: {}, steps: ["write /f missing"] },
+    "new text that is there already": {
+      applied: { "/f": file("1") },
+      wanted: { "/f": file("2") },
+      disk: { "/f": file("2") },
+      steps: [],
+    },
+    "an edited file": {
+      applied: { "/f": file("1") },
+      wanted: { "/f": file("1") },
+      disk: { "/f": file("2") },
+      steps: ["write /f edited"],
+    },
+    "a missing file": {
+      applied: { "/f": file("1") },
+      wanted: { "/f": file("1") },
+      disk: {},
+      steps: ["write /f missing"],
+    },
     "changed modes": {
       applied: { "/d": dir, "/f": file("1") },
       wanted: { "/d": dir, "/f": file("1") },
       disk: { "/d": { ...dir, mode: 0o755 }, "/f": file("1", { mode: 0o644 }) },
       steps: ["chmod /d mode", "write /f mode"],
     },
-    "a system without modes": { applied: { "/f": file("1") }, wanted: { "/f": file("1") }, disk: { "/f": file("1", { mode: undefined }) }, steps: [] },
-    "a copy whose source is not there yet": { applied: { "/f": file("1") }, wanted: { "/f": { kind: "file" } }, steps: ["write /f changed"] },
+    "a system without modes": {
+      applied: { "/f": file("1") },
+      wanted: { "/f": file("1") },
+      disk: { "/f": file("1", { mode: undefined }) },
+      steps: [],
+    },
+    "a copy whose source is not there yet": {
+      applied: { "/f": file("1") },
+      wanted: { "/f": { kind: "file" } },
+      steps: ["write /f changed"],
+    },
     "links in place of ours": {
       applied: { "/d": dir, "/f": file("1") },
       wanted: { "/d": dir, "/f": file("1") },
@@ -46,13 +76,23 @@ describe("paths", () => {
       disk: { "/m": dir, "/m/old": file("1"), "/m/new": file("9"), "/m/x": dir },
       steps: ["remove /m/old obsolete", "remove /m/x stray", "write /m/new changed"],
     },
-    "a dir keeps what others put in it": { applied: { "/d": dir }, wanted: { "/d": dir }, disk: { "/d": dir, "/d/x": file("1") }, steps: [] },
+    "a dir keeps what others put in it": {
+      applied: { "/d": dir },
+      wanted: { "/d": dir },
+      disk: { "/d": dir, "/d/x": file("1") },
+      steps: [],
+    },
     "an obsolete dir is pruned, and a map removed whole": {
       applied: { "/d": dir, "/d/f": file("1"), "/m": map, "/m/f": file("1") },
       wanted: {},
       steps: ["prune /d obsolete", "remove /d/f obsolete", "remove /m obsolete"],
     },
-    "a link in place of an obsolete dir is not ours": { applied: { "/d": dir }, wanted: {}, disk: { "/d": link }, steps: [] },
+    "a link in place of an obsolete dir is not ours": {
+      applied: { "/d": dir },
+      wanted: {},
+      disk: { "/d": link },
+      steps: [],
+    },
     "what an unfinished apply wrote is ours": {
       attempted: [{ "/f": file("1"), "/g": file("1") }],
       wanted: { "/f": file("2") },
@@ -65,15 +105,28 @@ describe("paths", () => {
       wanted: {},
       steps: ["prune /x obsolete"],
     },
-    "someone else's file, even an equal one": { wanted: { "/f": file("1") }, disk: { "/f": file("1") }, steps: [], occupied: ["/f"] },
-    "someone else's directory will do as a dir": { wanted: { "/d": dir }, disk: { "/d": dir, "/d/x": file("1") }, steps: [] },
+    "someone else's file, even an equal one": {
+      wanted: { "/f": file("1") },
+      disk: { "/f": file("1") },
+      steps: [],
+      occupied: ["/f"],
+    },
+    "someone else's directory will do as a dir": {
+      wanted: { "/d": dir },
+      disk: { "/d": dir, "/d/x": file("1") },
+      steps: [],
+    },
     "but as a map only when empty": {
       wanted: { "/m": map, "/n": map },
       disk: { "/m": dir, "/m/x": file("1"), "/n": dir },
       steps: ["remove /m/x stray"],
       occupied: ["/m/x"],
     },
-    "a dir that becomes a file": { applied: { "/x": dir, "/x/f": file("1") }, wanted: { "/x": file("1") }, steps: ["write /x changed"] },
+    "a dir that becomes a file": {
+      applied: { "/x": dir, "/x/f": file("1") },
+      wanted: { "/x": file("1") },
+      steps: ["write /x changed"],
+    },
     "a dir with the agent's data that becomes a file": {
       applied: { "/x": dir, "/x/d": dir },
       wanted: { "/x": file("1") },
@@ -89,17 +142,28 @@ describe("paths", () => {
       steps: [],
     },
   };
-  for (const [name, { on = places, applied = {}, attempted = [], wanted, disk = applied, steps, occupied = [] }] of Object.entries(rows)) {
+  for (const [
+    name,
+    { on = places, applied = {}, attempted = [], wanted, disk = applied, steps, occupied = [] },
+  ] of Object.entries(rows)) {
     test(name, () => {
       const found = diffPaths(on, wanted, { applied, attempted }, diskOf(on, disk));
-      assert.deepEqual(found.steps.map(({ action, path, reason }) => `${action} ${path} ${reason}`), steps);
+      assert.deepEqual(
+        found.steps.map(({ action, path, reason }) => `${action} ${path} ${reason}`),
+        steps,
+      );
       assert.deepEqual(found.occupied, occupied);
     });
   }
 });
 
 describe("units and packages", () => {
-  const [own, shared, one, two] = ["/r/filesystem/a/f", "/r/shared-filesystem/f", "/r/packages/a/p/1", "/r/packages/a/p/2"];
+  const [own, shared, one, two] = [
+    "/r/filesystem/a/f",
+    "/r/shared-filesystem/f",
+    "/r/packages/a/p/1",
+    "/r/packages/a/p/2",
+  ];
   const content = { digest: "sha256:1", entries: { bin: file("1") } };
   const version = (directory, more) => ({ name: "p", directory, content, hook: "h", ...more });
   const units = [{ name: "u" }, { name: "v" }];
@@ -109,7 +173,14 @@ describe("units and packages", () => {
     "/u": file("1", { unit: "u" }),
     "/u.sh": file("1", { unit: "u", keepsRunning: true }),
   };
-  const applied = { supervisor: "systemd", entries, packages: [version(one)], previousPackages: [], units, awaitingRestart: [] };
+  const applied = {
+    supervisor: "systemd",
+    entries,
+    packages: [version(one)],
+    previousPackages: [],
+    units,
+    awaitingRestart: [],
+  };
   const changed = (path) => ({ entries: { ...entries, [path]: { ...entries[path], digest: "2" } } });
   const both = ["hook p", "restart u", "restart v"];
 
@@ -117,7 +188,10 @@ describe("units and packages", () => {
     "nothing to do": { steps: [] },
     "an own file restarts all": { wanted: changed(own), steps: both },
     "a shared file restarts nothing": { wanted: changed(shared), steps: ["hook p"] },
-    "unless the process is told of the shared directory": { wanted: { ...changed(shared), readsShared: true }, steps: both },
+    "unless the process is told of the shared directory": {
+      wanted: { ...changed(shared), readsShared: true },
+      steps: both,
+    },
     "a unit's file restarts that unit": { wanted: changed("/u"), steps: ["hook p", "enable u", "restart u"] },
     "our own launch script restarts nothing": { wanted: changed("/u.sh"), steps: ["hook p", "enable u"] },
     "nor does a mode": { disk: { [own]: file("1", { mode: 0o644 }) }, steps: ["hook p"] },
@@ -133,9 +207,18 @@ describe("units and packages", () => {
     "no start: a stopped unit stays so": { u: { state: "stopped" }, start: false, steps: [] },
     "no start: a restart is owed": { wanted: changed(own), start: false, steps: ["hook p", "owe u", "owe v"] },
     "and paid later": { applied: { awaitingRestart: ["v"] }, steps: ["hook p", "restart v"] },
-    "an unfinished apply is done again": { pending: true, steps: ["hook p", "enable u", "restart u", "enable v", "restart v"] },
-    "a new version": { wanted: { packages: [version(two)], previousPackages: [version(one)] }, steps: ["install p", ...both] },
-    "a version that is no longer kept": { wanted: { packages: [version(two)] }, steps: ["install p", ...both, `retire ${one}`] },
+    "an unfinished apply is done again": {
+      pending: true,
+      steps: ["hook p", "enable u", "restart u", "enable v", "restart v"],
+    },
+    "a new version": {
+      wanted: { packages: [version(two)], previousPackages: [version(one)] },
+      steps: ["install p", ...both],
+    },
+    "a version that is no longer kept": {
+      wanted: { packages: [version(two)] },
+      steps: ["install p", ...both, `retire ${one}`],
+    },
     "a damaged package": { disk: { [`${one}/bin`]: file("2") }, steps: ["repair p", ...both] },
     "the agent's file in a package": { disk: { [`${one}/cache`]: file("2") }, steps: [] },
     "another hook": { wanted: { packages: [version(one, { hook: "other" })] }, steps: both },

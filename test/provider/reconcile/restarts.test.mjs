@@ -19,7 +19,12 @@ const plan = {
 for (const [name, restarts, after, before] of [
   ["an own file", true, { files: { ...plan.files, [own]: "2" } }],
   ["a shared file", false, { files: { ...plan.files, [shared]: "2" } }],
-  ["a shared file that it is told of", true, { files: { ...plan.files, [shared]: "2" }, executables: [reader] }, { executables: [reader] }],
+  [
+    "a shared file that it is told of",
+    true,
+    { files: { ...plan.files, [shared]: "2" }, executables: [reader] },
+    { executables: [reader] },
+  ],
   ["a package's version", true, { packages: { p: { version: "2" } } }],
   ["a package's key", false, { packages: { p: { version: "1", publicKeyUrl: "https://keys.example" } } }],
   ["a variable", true, { executables: [{ ...main, env: { A: "1" } }] }],
