@@ -2,7 +2,7 @@
 import { parseDuration } from "../core/durations";
 import type { Problems } from "../core/errors/problems";
 import { nearestName, quoted } from "../core/errors/wording";
-import { own } from "../core/records";
+import { isRecord, own } from "../core/records";
 
 /** What a setting must be, or the rules for its own settings. `null` leaves it to whoever uses it. */
 export type Rule =
@@ -12,8 +12,6 @@ export type Rules<Settings = Record<string, unknown>> = Readonly<Record<keyof Se
 export const rule = (expected: string, accepts: (value: unknown) => boolean): Rule => ({ expected, accepts });
 // Inside a list or a map, an unknown has become null.
 export const isText = (value: unknown) => typeof value === "string" || value === null;
-export const isRecord = (value: unknown): value is Record<string, unknown> =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
 
 export const TEXT = rule("a string", isText);
 export const FLAG = rule("true or false", (value) => typeof value === "boolean");

@@ -1,6 +1,7 @@
 import { type Credential, readCredential } from "../core/credential";
 import { ResolverError, type ResolverErrorCode } from "../core/errors/resolver-error";
-import { isObject, parseJson } from "../registry/json";
+import { isRecord } from "../core/records";
+import { parseJson } from "../registry/json";
 import { SharedWork } from "../registry/shared-work";
 import { askVault, type VaultAnswer, type VaultRequest } from "./vault-request";
 
@@ -96,7 +97,7 @@ function refusal(answer: { status: number; text: string }, request: VaultRequest
 
 function fieldOf(text: string, path: readonly string[], field: string, fail: Fail): string {
   const secret = dig(parseJson(text), path);
-  if (!isObject(secret)) throw fail("vault-unavailable", "the answer is not Vault's, or not of this engine");
+  if (!isRecord(secret)) throw fail("vault-unavailable", "the answer is not Vault's, or not of this engine");
   const value = dig(secret, [field]);
   if (value === undefined || value === null) throw fail("vault-not-found", `the secret has no key "${field}"`);
   if (typeof value === "string") return value;
@@ -107,5 +108,5 @@ function fieldOf(text: string, path: readonly string[], field: string, fail: Fai
 }
 
 function dig(value: unknown, path: readonly string[]): unknown {
-  return path.reduce((part, key) => (isObject(part) && Object.hasOwn(part, key) ? part[key] : undefined), value);
+  return path.reduce((part, key) => (isRecord(part) && Object.hasOwn(part, key) ? part[key] : undefined), value);
 }

@@ -1,4 +1,5 @@
 // For JSON that others wrote, where anything may be missing or of another type.
+import { isRecord } from "../core/records";
 
 /** Undefined for what is not JSON. The parser's message is dropped, since it quotes the text. */
 export function parseJson(text: string | Buffer): unknown {
@@ -9,10 +10,6 @@ export function parseJson(text: string | Buffer): unknown {
   }
 }
 
-export function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
-export const fieldsOf = (value: unknown): Record<string, unknown> => (isObject(value) ? value : {});
+export const fieldsOf = (value: unknown): Record<string, unknown> => (isRecord(value) ? value : {});
 export const itemsOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 export const textOf = (value: unknown): string | undefined => (typeof value === "string" ? value : undefined);

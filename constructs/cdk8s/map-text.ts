@@ -1,5 +1,4 @@
-import { isMap } from "../../core/kubernetes/objects";
-import { put } from "../../core/records";
+import { isRecord, put } from "../../core/records";
 
 /** A deep copy of plain data, with each string, and each key, replaced. `path` is only valid during the call. */
 export function mapText(
@@ -17,7 +16,7 @@ export function mapText(
   function copy(part: unknown): unknown {
     if (typeof part === "string") return ofValue(part, path);
     if (Array.isArray(part)) return part.map((item, index) => copyAt(String(index), item));
-    if (!isMap(part)) return part;
+    if (!isRecord(part)) return part;
     const result = {};
     for (const key of Object.keys(part)) put(result, ofKey(key), copyAt(key, part[key]));
     return result;

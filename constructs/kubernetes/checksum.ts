@@ -1,13 +1,14 @@
 import { createHash } from "node:crypto";
-import { isMap, withAnnotationAt } from "../../core/kubernetes/objects";
+import { withAnnotationAt } from "../../core/kubernetes/objects";
 import type { Manifest } from "../../core/kubernetes/plan";
+import { isRecord } from "../../core/records";
 
 export const CHECKSUM_ANNOTATION = "agent-constructs/config-checksum";
 
 /** What a pod, or a release, sees of a ConfigMap or a Secret. The order of its keys does not count. */
 export function contentOf({ data, binaryData, stringData }: Manifest): unknown {
   return [data, binaryData, stringData].map((map) =>
-    isMap(map) ? Object.entries(map).sort(([a], [b]) => (a < b ? -1 : 1)) : [],
+    isRecord(map) ? Object.entries(map).sort(([a], [b]) => (a < b ? -1 : 1)) : [],
   );
 }
 

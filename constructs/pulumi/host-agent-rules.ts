@@ -1,18 +1,7 @@
+import { isRecord } from "../../core/records";
 import type { VerifyCommand } from "../../provider/api";
 import type { RegistryOptions } from "../../registry/options";
-import {
-  COUNT,
-  CREDENTIAL,
-  DURATION,
-  FLAG,
-  isRecord,
-  isText,
-  MAP,
-  type Rules,
-  rule,
-  TEXT,
-  TEXTS,
-} from "../check-settings";
+import { COUNT, CREDENTIAL, DURATION, FLAG, isText, MAP, type Rules, rule, TEXT, TEXTS } from "../check-settings";
 import type { AgentArgs, HostArgs, SourceArgs } from "./host-agent-args";
 
 const VERIFY: Rules<VerifyCommand> = {

@@ -1,7 +1,7 @@
 import type { Definition } from "../definition/definition";
 import { DURATION, matching } from "../field-formats";
 import type { PlanBuilder } from "../plan-builder";
-import { put } from "../records";
+import { isRecord, put } from "../records";
 import type { Json } from "../rendered";
 import { type RenderSettings, readAgentId, readSetting } from "../settings";
 import { type Text, UNKNOWN_STAND_IN } from "../templates/text";
@@ -72,10 +72,6 @@ function buildObject(key: string, node: MapNode, builder: PlanBuilder): Manifest
     ...rest,
   };
   return { ...{ apiVersion, kind, metadata }, ...body, apiVersion, kind, metadata };
-}
-
-function isRecord(value: Json | undefined): value is Record<string, Json> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 function buildHealth(node: Node | undefined, builder: PlanBuilder): KubernetesHealth {

@@ -2,10 +2,11 @@ import type { Definition } from "../definition/definition";
 import type { DiagnosticCode } from "../errors/diagnostic-codes";
 import { quoted } from "../errors/wording";
 import type { PlanBuilder } from "../plan-builder";
+import { isRecord } from "../records";
 import type { PlanPath } from "../rendered";
 import { field, type Node } from "../yaml/nodes";
 import { dataKeyProblem, ENTRY_RULES, nameProblem, namespaceProblem } from "./names";
-import { identityOf, isMap } from "./objects";
+import { identityOf } from "./objects";
 import type { KubernetesPlan, Manifest } from "./plan";
 
 /** Reports what the API server would refuse, and objects that would overwrite each other. Unknown parts pass. */
@@ -37,7 +38,7 @@ export function checkObjects(plan: KubernetesPlan, { deployment }: Definition, b
     }
     if (object.apiVersion !== "v1" || !["ConfigMap", "Secret"].includes(object.kind)) return;
     for (const map of ["data", "stringData", "binaryData"]) {
-      for (const entry of isMap(object[map]) ? Object.keys(object[map]) : []) {
+      for (const entry of isRecord(object[map]) ? Object.keys(object[map]) : []) {
         refuse("invalid-object-name", path(map, entry), `a key in the ${map} of ${key}`, entry, dataKeyProblem(entry));
       }
     }

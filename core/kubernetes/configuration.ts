@@ -1,5 +1,6 @@
 // Which of a sub-agent's own ConfigMaps and Secrets its releases and workloads read.
-import { fieldAt, isHelmRelease, isMap, isWorkload } from "./objects";
+import { isRecord } from "../records";
+import { fieldAt, isHelmRelease, isWorkload } from "./objects";
 import type { KubernetesPlan, Manifest } from "./plan";
 
 interface Reference {
@@ -27,7 +28,7 @@ function referencesOf(reader: Manifest): Reference[] {
 /** Volumes, projections, `envFrom` and `valueFrom` all spell a reference alike. */
 function podReferences(part: unknown): Reference[] {
   if (Array.isArray(part)) return part.flatMap(podReferences);
-  if (!isMap(part)) return [];
+  if (!isRecord(part)) return [];
   return Object.entries(part).flatMap(([field, value]) => {
     const source = /^(configMap|secret)(?:Ref|KeyRef)?$/.exec(field)?.[1];
     if (!source) return podReferences(value);

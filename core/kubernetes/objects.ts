@@ -1,3 +1,4 @@
+import { isRecord } from "../records";
 import type { Manifest } from "./plan";
 
 /** The API group: empty for the core one. */
@@ -27,16 +28,12 @@ export function isWorkload(object: Manifest): boolean {
 
 /** What stands at `path`, if anything does. A body is whatever the definition wrote, so no shape is assumed. */
 export function fieldAt(data: unknown, ...path: string[]): unknown {
-  return path.reduce((part, key) => (isMap(part) && Object.hasOwn(part, key) ? part[key] : undefined), data);
+  return path.reduce((part, key) => (isRecord(part) && Object.hasOwn(part, key) ? part[key] : undefined), data);
 }
 
 /** A copy of `data` with one more annotation in the metadata that stands at `path`. */
 export function withAnnotationAt<T>(data: T, path: readonly string[], key: string, value: unknown): T {
   const set = (part: unknown, [step, ...rest]: readonly string[]): unknown =>
-    step === undefined ? value : { ...(isMap(part) ? part : {}), [step]: set(fieldAt(part, step), rest) };
+    step === undefined ? value : { ...(isRecord(part) ? part : {}), [step]: set(fieldAt(part, step), rest) };
   return set(data, [...path, "annotations", key]) as T;
-}
-
-export function isMap(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }

@@ -1,4 +1,5 @@
 // Checks the ledger's shape. A schema library would double the start-up time of every command.
+import { isRecord } from "../../core/records";
 
 /** Gives the way to the first part that does not fit, or undefined. Unknown fields fit: later releases add some. */
 type Shape = (value: unknown) => string | undefined;
@@ -24,8 +25,6 @@ function firstMisfit(parts: Iterable<readonly [key: string | number, value: unkn
   return undefined;
 }
 
-const isRecord = (value: unknown): value is Record<string, unknown> =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
 const list =
   (shape: Shape): Shape =>
   (value) =>

@@ -1,9 +1,11 @@
 // The lock file is a stored format. It names no registry, so that one file serves every mirror.
+
 import { existsSync } from "node:fs";
 import { RegistryError } from "../../core/errors/registry-error";
 import { quoted } from "../../core/errors/wording";
+import { isRecord } from "../../core/records";
 import { readTextFile } from "../../core/yaml/text-file";
-import { isObject, parseJson } from "../json";
+import { parseJson } from "../json";
 import { isDigest } from "../oci/reference";
 import { DEFAULT_LOCK_FILE, type PublicKey, type RegistryOptions } from "../options";
 import { isPublicKey } from "../trust/keys";
@@ -30,7 +32,7 @@ const isPlatformPin = ([platform, digest]: [string, unknown]) =>
 
 const SECTIONS: Readonly<Record<keyof Lock, (entry: unknown) => boolean>> = {
   ranges: (entry) => typeof entry === "string" && /^\d+\.\d+\.\d+$/.test(entry),
-  types: (entry) => isObject(entry) && Object.keys(entry).length > 0 && Object.entries(entry).every(isPlatformPin),
+  types: (entry) => isRecord(entry) && Object.keys(entry).length > 0 && Object.entries(entry).every(isPlatformPin),
   typeKeys: isKeyList,
   packages: isDigest,
   packageKeys: isKeyList,
@@ -45,7 +47,7 @@ export function readLock(file: string | undefined): Lock {
   const document = file !== undefined && existsSync(file) ? readDocument(file) : {};
   const sections = Object.entries(SECTIONS).map(([name, isSound]) => {
     const section = document[name] ?? {};
-    if (!isObject(section)) throw invalid(file, `"${name}" is not an object`);
+    if (!isRecord(section)) throw invalid(file, `"${name}" is not an object`);
     const bad = Object.keys(section).find((key) => !isSound(section[key]));
     if (bad !== undefined) throw invalid(file, `the entry ${quoted(bad)} of "${name}" is malformed`);
     return [name, Object.assign(Object.create(null), section)];
@@ -73,7 +75,7 @@ export function formatLock(lock: Lock): string {
 function readDocument(file: string): Record<string, unknown> {
   const text = readTextFile(file);
   const document = parseJson(text);
-  if (!isObject(document))
+  if (!isRecord(document))
     throw invalid(file, /^<{7} /m.test(text) ? "it has a merge conflict" : "it is not a JSON object");
   const { formatVersion } = document;
   if (typeof formatVersion === "number" && formatVersion > FORMAT_VERSION) {

@@ -1,4 +1,5 @@
 import { ConnectionError } from "../../../core/errors/connection-error";
+import { isRecord } from "../../../core/records";
 import type { SshConnection, SshEndpoint } from "./connection";
 import { parseHostKeys } from "./host-key";
 
@@ -69,8 +70,4 @@ function problemsOf(settings: unknown, name: string, rules: Record<string, Rule>
     problems.push(`${name}.host must hold no port; set ${name}.port`);
   }
   return problems;
-}
-
-function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
