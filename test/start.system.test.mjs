@@ -38,7 +38,10 @@ describe(
   needs(() => [requireLinux(), pulumiProgram()]),
   () => {
     const cwd = copyOfCheckout();
-    const env = { AGENT_CONSTRUCTS_TOOLS: process.env.AGENT_CONSTRUCTS_TOOLS ?? join(projectRoot, ".tools") };
+    const env = {
+      npm_config_update_notifier: "false",
+      AGENT_CONSTRUCTS_TOOLS: process.env.AGENT_CONSTRUCTS_TOOLS ?? join(projectRoot, ".tools"),
+    };
     const assertNothingLeft = async () => {
       await waitFor("the demo's processes to end", () => processesIn(cwd).length === 0, 10_000);
       assert.deepEqual(readdirSync(join(cwd, ".demo")), []);
