@@ -1,0 +1,39 @@
+import { Command, Option } from "commander";
+
+/** In the order of the help. Each is defined by the file of its name in `commands/`. */
+const COMMANDS = {
+  "Start a project:": ["import", "migrate"],
+  "Work on types and values:": ["validate", "render", "schema"],
+  "Look after running agents:": ["status", "logs", "restart"],
+  "Change a host without Pulumi:": ["plan", "apply", "remove"],
+  "Publish:": ["push", "mirror"],
+};
+
+const EPILOGUE = `
+Run "agent-constructs COMMAND --help" for a command's options and examples.
+Exit status: 0 done, 1 failed, 2 wrong usage, 3 "plan --check" found changes.`;
+
+interface CommandModule {
+  define(command: Command): void;
+}
+
+/** The whole command line; or only the `requested` command, if there is such a one, which keeps start-up short. */
+export function buildProgram(requested?: string): Command {
+  const program = new Command("agent-constructs")
+    .description("Run observability agents on Kubernetes and on hosts, from agent-type definitions.")
+    .version(require("agent-constructs/package.json").version)
+    .showHelpAfterError("Run with --help for the usage.")
+    .addHelpText("after", EPILOGUE)
+    .enablePositionalOptions()
+    .exitOverride();
+  const all = Object.entries(COMMANDS).flatMap(([group, names]) => names.map((name) => ({ group, name })));
+  const wanted = all.filter(({ name }) => name === requested);
+  for (const { group, name } of wanted.length > 0 ? wanted : all) {
+    const command = program.command(name).helpGroup(group);
+    (require(`./commands/${name}`) as CommandModule).define(command);
+    if (!command.options.some(({ long }) => long === "--format")) {
+      command.addOption(new Option("--format <format>", "how to print").choices(["text", "json"]).default("text"));
+    }
+  }
+  return program.commandsGroup("Help:").helpCommand("help [command]", "show a command's options and examples");
+}
