@@ -1,0 +1,38 @@
+// The Pulumi fronts, installed as users install them. docs/installing.md has the table of these combinations.
+import assert from "node:assert/strict";
+import { describe, test } from "node:test";
+import { pulumiProgram } from "../rigs/pulumi.mjs";
+import { needs, requireLinux } from "../rigs/requirements.mjs";
+import { declareInCluster, runOnHost } from "./jobs.mjs";
+import { fetchTools, Project } from "./project.mjs";
+import { tarball } from "./sources.mjs";
+
+const bothPeers = ["@pulumi/pulumi", "@pulumi/kubernetes"];
+
+describe(
+  "a Pulumi project",
+  needs(() => [requireLinux(), fetchTools(), pulumiProgram()]),
+  () => {
+    test("tarball, pnpm, Node 20, pinned peers, CommonJS, TypeScript 5 as Pulumi runs it", async (t) => {
+      const project = new Project({ node: 20, manager: "pnpm", peers: "pinned", typescript: 5 });
+      await project.install(await tarball(), ["@pulumi/pulumi"], ["typescript"]);
+      assert.ok(!project.has("@pulumi/kubernetes"));
+      await runOnHost(t, project);
+    });
+
+    test("tarball, npm, Node 24, newest peers, ESM, TypeScript 6", async (t) => {
+      const project = new Project({ node: 24, manager: "npm", peers: "newest", typescript: 6, esm: true });
+      await project.install(await tarball(), bothPeers);
+      assert.ok(!project.has("typescript"));
+      await declareInCluster(project);
+      await runOnHost(t, project);
+    });
+
+    test("tarball, pnpm, Node 20, oldest peers, CommonJS, TypeScript 5", async (t) => {
+      const project = new Project({ node: 20, manager: "pnpm", peers: "oldest", typescript: 5 });
+      await project.install(await tarball(), bothPeers);
+      await declareInCluster(project);
+      await runOnHost(t, project);
+    });
+  },
+);
