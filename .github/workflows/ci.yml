@@ -1,0 +1,29 @@
+name: ci
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+concurrency:
+  group: ci-${{ github.ref }}
+  cancel-in-progress: true
+
+jobs:
+  linux:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    # The tests fetch Debian's programs and boot systemd in namespaces of their own, which takes root.
+    container:
+      image: node:20-bookworm
+      options: --privileged --init
+    steps:
+      - uses: actions/checkout@v5
+      - uses: mamba-org/setup-micromamba@v2
+        with: { init-shell: none }
+      - run: apt-get update && apt-get install --yes --no-install-recommends systemd
+      - run: npm install --global npm@11
+      - run: .ci/run

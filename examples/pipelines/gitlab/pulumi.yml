@@ -1,0 +1,34 @@
+# For a Pulumi project. Save it as .gitlab-ci.yml, and add a nightly pipeline schedule.
+# CI/CD variables: PULUMI_ACCESS_TOKEN, and SSH_PRIVATE_KEY for a program that has `privateKey: { env: ... }`.
+variables:
+  STACK: prod
+
+default:
+  image: { name: pulumi/pulumi-nodejs, entrypoint: [""] }
+  before_script:
+    - npm ci
+
+check:
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  script:
+    - npx --no -- agent-constructs validate agent-types --strict
+    - npx --no -- agent-constructs import agent-types --target pulumi --check
+    - npx --no -- tsc --noEmit
+
+preview:
+  needs: [check]
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  script:
+    - pulumi preview --stack "$STACK" --diff
+
+# The runner has to reach the hosts over SSH.
+drift:
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule"
+  before_script:
+    - apt-get update && apt-get install --yes openssh-client
+    - npm ci
+  script:
+    - pulumi preview --stack "$STACK" --diff --refresh --expect-no-changes
