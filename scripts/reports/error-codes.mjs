@@ -1,0 +1,64 @@
+// The page of error codes, from the doc comments on the unions in core/errors/.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import ts from "typescript";
+import { findFiles, projectRoot } from "../project.mjs";
+
+const INTRODUCTION = `<!-- Written by \`npm run reports\`, from the comments in core/errors/. -->
+
+# Error codes
+
+Every foreseen failure has a code. Codes stay the same between releases; messages may change.
+
+| Where | How to read the code |
+|---|---|
+| A program | \`error.code\`. All the classes below extend \`AgentConstructsError\`, and come from \`agent-constructs\`. |
+| The command line | It follows \`error\` or \`warning\` on stderr. With \`--format json\`, see [the command line](cli.md#output). |
+
+A \`ValidationError\` carries every problem found in \`diagnostics\`, each with its own code, severity and place.`;
+
+/** The page's sections, by the union that fills each. */
+const TITLES = {
+  FileCode: "Files (`ValidationError`)",
+  DefinitionCode: "Definitions (`ValidationError`)",
+  ReferenceCode: "References (`ValidationError`)",
+  ValueCode: "Values (`ValidationError`)",
+  SettingCode: "Settings (`ValidationError`)",
+  KubernetesDiagnosticCode: "Kubernetes objects (`ValidationError`)",
+  PulumiDiagnosticCode: "Pulumi resources (`ValidationError`)",
+  GeneratorDiagnosticCode: "`import` and `migrate` (`ValidationError`)",
+  RegistryErrorCode: "Registries (`RegistryError`)",
+  ConnectionErrorCode: "Connections (`ConnectionError`)",
+  HostErrorCode: "Hosts (`HostError`)",
+  ResolverErrorCode: "Outside references (`ResolverError`)",
+  ClusterErrorCode: "Clusters (`ClusterError`)",
+};
+
+export function errorCodesPage() {
+  const unions = new Map(findFiles(["core/errors"], /\.ts$/).flatMap(unionsIn));
+  const untitled = [...unions.keys()].find((name) => !Object.hasOwn(TITLES, name));
+  if (untitled) throw new Error(`Give ${untitled} a title in scripts/reports/error-codes.mjs`);
+  const sections = Object.entries(TITLES).map(([name, title]) =>
+    [`## ${title}`, "", "| Code | Meaning |", "|---|---|", ...unions.get(name)].join("\n"),
+  );
+  return `${[INTRODUCTION, ...sections].join("\n\n")}\n`;
+}
+
+/** Pairs of a union's name and its table rows. */
+function unionsIn(path) {
+  const file = ts.createSourceFile(path, readFileSync(join(projectRoot, path), "utf8"), ts.ScriptTarget.Latest, true);
+  return file.statements
+    .filter((node) => ts.isTypeAliasDeclaration(node) && node.name.text.endsWith("Code"))
+    .map(({ name, type }) => {
+      const members = type.types ?? [type];
+      const rows = members.flatMap((member, index) => {
+        if (!ts.isLiteralTypeNode(member)) return [];
+        const before = file.text.slice(members[index - 1]?.end ?? name.end, member.getStart());
+        const [, meaning] = /\/\*\* (.+) \*\//.exec(before) ?? [];
+        if (!meaning) throw new Error(`${path}: ${member.getText()} needs a one-line doc comment`);
+        return `| \`${member.literal.text}\` | ${meaning.replaceAll("|", "\\|")} |`;
+      });
+      return [name.text, rows];
+    })
+    .filter(([, rows]) => rows.length > 0);
+}

@@ -1,0 +1,17 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { createPatch } from "diff";
+import { projectRoot } from "../../scripts/project.mjs";
+import { reports } from "../../scripts/reports/index.mjs";
+
+for (const [path, report] of Object.entries(reports)) {
+  test(`${path} is up to date`, () => {
+    const [committed, current] = [readFileSync(join(projectRoot, path), "utf8"), report()];
+    assert.ok(
+      committed === current,
+      `If this is meant, run: npm run reports\n${createPatch(path, committed, current)}`,
+    );
+  });
+}
