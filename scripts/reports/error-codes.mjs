@@ -4,7 +4,7 @@ import { join } from "node:path";
 import ts from "typescript";
 import { findFiles, projectRoot } from "../project.mjs";
 
-const INTRODUCTION = `<!-- Written by \`npm run reports\`, from the comments in core/errors/. -->
+const INTRODUCTION = `<!-- biome-ignore-all format: written by \`npm run reports\`, from the comments in core/errors/. -->
 
 # Error codes
 

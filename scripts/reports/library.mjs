@@ -4,7 +4,9 @@ import { join } from "node:path";
 import ts from "typescript";
 import { projectRoot } from "../project.mjs";
 
-const INTRODUCTION = `# Public API: the library
+const INTRODUCTION = `<!-- biome-ignore-all format: generated -->
+
+# Public API: the library
 
 Written by \`npm run reports\`. A removed or narrowed line here may break users' programs.`;
 

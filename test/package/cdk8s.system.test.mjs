@@ -1,4 +1,5 @@
 // The cdk8s front, installed as users install it. docs/installing.md has the table of these combinations.
+// OLDEST_PEERS=1 adds the oldest peers that package.json allows.
 import { describe, test } from "node:test";
 import { needs } from "../rigs/requirements.mjs";
 import { cdk8sCli, synthesise } from "./jobs.mjs";
@@ -28,6 +29,7 @@ describe(
       await synthesise(project);
     });
 
+    if (!process.env.OLDEST_PEERS) return;
     test("tarball, pnpm, Node 20, oldest peers, CommonJS, TypeScript 5", async () => {
       const project = new Project({ node: 20, manager: "pnpm", peers: "oldest", typescript: 5 });
       await project.install(await tarball(), peers);

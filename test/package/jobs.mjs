@@ -1,6 +1,6 @@
 // The main job of each front, as a user does it in a project that has the package installed.
 import assert from "node:assert/strict";
-import { cpSync, existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { parseAllDocuments } from "yaml";
 import { projectRoot } from "../../scripts/project.mjs";
@@ -121,4 +121,6 @@ export async function declareInCluster(project) {
   });
   await project.tsc();
   assert.equal(await project.run("node", "cluster.js"), "ConfigMap,Deployment,Service\n");
+  // The provider's declarations are slow to load, so later compiler runs go without them.
+  for (const path of ["cluster.ts", "imports", "types"]) rmSync(join(project.folder, path), { recursive: true });
 }

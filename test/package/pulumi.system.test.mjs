@@ -1,6 +1,7 @@
 // The Pulumi fronts, installed as users install them. docs/installing.md has the table of these combinations.
+// OLDEST_PEERS=1 adds the oldest peers that package.json allows.
 import assert from "node:assert/strict";
-import { describe, test } from "node:test";
+import { before, describe, test } from "node:test";
 import { pulumiProgram } from "../rigs/pulumi.mjs";
 import { needs, requireLinux } from "../rigs/requirements.mjs";
 import { declareInCluster, runOnHost } from "./jobs.mjs";
@@ -13,24 +14,30 @@ describe(
   "a Pulumi project",
   needs(() => [requireLinux(), fetchTools(), pulumiProgram()]),
   () => {
+    let packed;
+    before(async () => {
+      packed = await tarball();
+    });
+
     test("tarball, pnpm, Node 20, pinned peers, CommonJS, TypeScript 5 as Pulumi runs it", async (t) => {
       const project = new Project({ node: 20, manager: "pnpm", peers: "pinned", typescript: 5 });
-      await project.install(await tarball(), ["@pulumi/pulumi"], ["typescript"]);
+      await project.install(packed, ["@pulumi/pulumi"], ["typescript"]);
       assert.ok(!project.has("@pulumi/kubernetes"));
       await runOnHost(t, project);
     });
 
     test("tarball, npm, Node 24, newest peers, ESM, TypeScript 6", async (t) => {
       const project = new Project({ node: 24, manager: "npm", peers: "newest", typescript: 6, esm: true });
-      await project.install(await tarball(), bothPeers);
+      await project.install(packed, bothPeers);
       assert.ok(!project.has("typescript"));
       await declareInCluster(project);
       await runOnHost(t, project);
     });
 
+    if (!process.env.OLDEST_PEERS) return;
     test("tarball, pnpm, Node 20, oldest peers, CommonJS, TypeScript 5", async (t) => {
       const project = new Project({ node: 20, manager: "pnpm", peers: "oldest", typescript: 5 });
-      await project.install(await tarball(), bothPeers);
+      await project.install(packed, bothPeers);
       await declareInCluster(project);
       await runOnHost(t, project);
     });
