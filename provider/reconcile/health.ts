@@ -71,7 +71,7 @@ export class Monitor {
     }
     if (health.healthy) return { health, units: this.units };
 
-    const logs = await readLogs(site, this.installation, LOG_LINES_IN_ERRORS);
+    const logs = await readLogs(site, this.installation, LOG_LINES_IN_ERRORS).catch(() => []);
     const lastWords = logs
       .filter(({ text }) => text.trim())
       .map(({ executableId, text }) => `Last lines of ${executableId}:\n${indented(text)}`);

@@ -52,5 +52,6 @@ async function uninstall(site: Site, ledger: Ledger): Promise<string[]> {
     pruningUnitDirectories(places, unitFiles),
   ]);
   await site.control("forget", units);
+  await target.change(removing(places, [places.supervisor, places.health]));
   return pathsTo("prune");
 }

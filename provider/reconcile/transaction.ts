@@ -102,9 +102,8 @@ export class Transaction {
       );
     } else {
       // The agent of an earlier, unfinished create may have run for days: what it has written stays.
-      const ours = before
-        ? []
-        : [places.layout.own, places.layout.logs].filter((path) => pending.created.includes(path));
+      const disposable = [places.supervisor, ...(before ? [] : [places.layout.own, places.layout.logs])];
+      const ours = disposable.filter((path) => pending.created.includes(path));
       await target.change([...removing(places, ours), this.pruningUnitDirectories()]);
       await vacate(site, outermostFirst([...pending.created, ...this.madeForLock]));
     }

@@ -20,8 +20,9 @@ export function vacate(site: Site, directories: readonly string[]): Promise<void
     const inRoot = directories.filter((path) => !places.isShared(path) && !isAbove(path) && (alone || !isCommon(path)));
     await target.change([
       { op: "prune", paths: innermostFirst(inRoot) },
-      ...removing(places, [places.state]),
-      { op: "prune", paths: innermostFirst([places.states, ...directories.filter(isAbove)]) },
+      ...removing(places, [places.work, `${places.ledger}.new`]),
+      ...removing(places, [places.ledger]),
+      { op: "prune", paths: innermostFirst([places.state, places.states, ...directories.filter(isAbove)]) },
     ]);
   });
 }

@@ -61,6 +61,17 @@ export function ownership(rig) {
     assert.deepEqual(host.snapshot("filesystem", { identity: true }), before);
   });
 
+  test("an installation that has lost its ledger outlives a removal and a failed adoption", async (t) => {
+    const host = new TestHost(t, rig);
+    await host.stack().apply("a", agent(rig));
+    rmSync(host.local(".agent-constructs/a/ledger.json"));
+    assert.equal(await host.stack().remove("a"), false);
+    const failing = host.stack().apply("a", agent(rig, { config: "bad" }), { adopt: true });
+    await assert.rejects(failing, { code: "unhealthy", outcome: "rolled-back" });
+    const { actions } = await host.stack().apply("a", agent(rig), { adopt: true });
+    assert.deepEqual([actions.map(({ kind }) => kind), host.starts("a")], [["ledger"], ["1 good", "1 good"]]);
+  });
+
   test("a link planted at or above a managed path is never followed, by an apply or by a removal", async (t) => {
     const [host, victim] = [new TestHost(t, rig), new TestHost(t, rig)];
     victim.write({ f: "precious", "map.d/g": "precious", "1/bin/tool": "precious", tool: "precious" });
