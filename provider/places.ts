@@ -41,6 +41,11 @@ export class Places {
     this.common = [dirname(own), shared, dirname(packages), dirname(logs)];
   }
 
+  /** Whether a file cannot be replaced while a process has it open, so that its user has to stop first. */
+  get pinsOpenFiles(): boolean {
+    return this.os === "windows";
+  }
+
   /** Equal for two spellings of one path or name. */
   key(path: string): string {
     return this.os === "windows" ? path.toLowerCase() : path;

@@ -39,7 +39,10 @@ export async function carryOut(job: Job, survey: Survey, transaction: Transactio
     filesBatch(job, wanted, paths),
     disk,
     [...new Map(disturbed.map((unit) => [unitKey(unit), unit])).values()],
-    () => site.control("disable", unitsTo("remove")),
+    async () => {
+      await site.control("disable", unitsTo("remove"));
+      if (site.places.pinsOpenFiles) await site.control("stop", unitsTo("restart"));
+    },
   );
   await site.control("forget", unitsTo("remove"));
   await site.control("enable", unitsTo("enable"));

@@ -1,5 +1,6 @@
 import { HostError } from "../../core/errors/host-error";
 import { DEFAULT_ROOTS, targetPaths } from "../../core/host/layout";
+import { isAbsolute } from "../../core/host/names";
 import type { OperatingSystem } from "../../core/host/plan";
 import { maskSecrets } from "../../core/mask";
 import { agentIdProblem } from "../../core/settings";
@@ -131,7 +132,7 @@ export async function withSite<Result>(
     throw new HostError("wrong-platform", `${typeId} is a type for ${platform}, and ${transport.label} runs ${os}`);
   }
   const rules = targetPaths(os);
-  if (root !== undefined && !rules.isAbsolute(root)) {
+  if (root !== undefined && !isAbsolute(root, os)) {
     throw new HostError("unsafe-path", `the root must be an absolute path on ${transport.label}, and ${root} is not`);
   }
   const places = new Places(os, rules.resolve(root ?? DEFAULT_ROOTS[os]), agentId);

@@ -89,7 +89,7 @@ export class Transaction {
     const staged = (await target.list(places.work)).filter((name) => name !== "backup");
     await target.change([{ op: "remove", directory: places.work, names: staged }]);
     await site.control("disable", were("absent"));
-    await site.control("stop", were("stopped"));
+    await site.control("stop", places.pinsOpenFiles ? were("stopped", "running") : were("stopped"));
     await target.change(undoSwaps(places, pending));
     await site.control("forget", were("absent"));
     await site.control("enable", were("stopped", "running"));

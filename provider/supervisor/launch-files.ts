@@ -1,8 +1,8 @@
 import { posix } from "node:path";
-import { HostError } from "../../core/errors/host-error";
-import { agentLayout } from "../../core/host/layout";
-import type { Executable, FilledHostPlan } from "../../core/host/plan";
+import { agentLayout, targetPaths } from "../../core/host/layout";
+import type { Executable, FilledHostPlan, OperatingSystem } from "../../core/host/plan";
 import { executableName, unitName } from "./names";
+import { checkCommand } from "./refusals";
 import { loadScript } from "./scripts";
 import type { SupervisorContext, UnitFile } from "./supervisor";
 
@@ -18,7 +18,7 @@ const SHELL_NAME = /^[A-Za-z_]\w*$/;
 const SHELL_OWN =
   /^(_|BASH\w*|DIRSTACK|EPOCH\w+|E?UID|FUNCNAME|GROUPS|HISTCMD|LINENO|OPTIND|PIPESTATUS|PPID|S?RANDOM|SECONDS|SHELLOPTS|SHLVL)$/;
 
-type Line = readonly [key: string, value: string | number];
+export type Line = readonly [key: string, value: string | number];
 
 export interface Launch {
   readonly script: string;
@@ -36,25 +36,8 @@ export function launchFiles(
   { script, directory, journalNeeds }: Launch,
 ): Record<string, UnitFile> {
   const name = unitName(context, executable.id);
-  const { logs } = agentLayout("linux", context.root, context.agentId);
-  const output: Line[] = plan.fileLogging
-    ? [
-        ["log", posix.join(logs, `${executableName(executable.id)}.log`)],
-        ["log_bytes", FILE_LOG_BYTES],
-      ]
-    : [
-        ["log", posix.join(context.stateDirectory, `${name}.log`)],
-        ["log_bytes", RECENT_OUTPUT_BYTES],
-        ...journalNeeds.map((path): Line => ["journal_needs", path]),
-      ];
-  const { backoff, delayMs, maxRetries, resetAfterMs } = executable.restart;
-  const settings: Line[] = [
-    ["backoff", backoff],
-    ["delay_ms", delayMs],
-    ["max_retries", maxRetries],
-    ["reset_after_ms", resetAfterMs],
-    ...output,
-  ];
+  const journal = plan.fileLogging ? [] : journalNeeds.map((path): Line => ["journal_needs", path]);
+  const settings = [...settingLines("linux", context, plan, executable, name), ...journal];
   const stem = posix.join(directory, name);
   return {
     [`${stem}.sh`]: { text: loadScript(script), mode: 0o600, keepsRunning: true },
@@ -63,7 +46,27 @@ export function launchFiles(
   };
 }
 
-function dataFile(lines: readonly Line[]): string {
+/** The restart policy of the unit of that name, and where its output goes. */
+export function settingLines(
+  os: OperatingSystem,
+  { root, agentId, stateDirectory }: SupervisorContext,
+  { fileLogging }: FilledHostPlan,
+  { id, restart }: Executable<string>,
+  name: string,
+): Line[] {
+  const { join } = targetPaths(os);
+  const { logs } = agentLayout(os, root, agentId);
+  return [
+    ["backoff", restart.backoff],
+    ["delay_ms", restart.delayMs],
+    ["max_retries", restart.maxRetries],
+    ["reset_after_ms", restart.resetAfterMs],
+    ["log", fileLogging ? join(logs, `${executableName(id)}.log`) : join(stateDirectory, `${name}.log`)],
+    ["log_bytes", fileLogging ? FILE_LOG_BYTES : RECENT_OUTPUT_BYTES],
+  ];
+}
+
+export function dataFile(lines: readonly Line[]): string {
   return lines.map(([key, value]) => `${key} ${String(value).replace(/\\/g, "\\\\").replace(/\n/g, "\\n")}\n`).join("");
 }
 
@@ -96,17 +99,4 @@ function renamingLines(names: readonly string[], path: string): Line[] {
   // env would take such a path for one more assignment.
   if (path.includes("=")) lines.push(["tool", "nice"], ["arg", "-n0"]);
   return lines;
-}
-
-function checkCommand({ id, path, args, env }: Executable<string>): void {
-  const refuse = (cause: string) => new HostError("invalid-unit", `Executable "${id}": ${cause}`);
-  if (path.includes("\0")) throw refuse("its path holds a NUL character");
-  const position = args.findIndex((arg) => arg.includes("\0"));
-  if (position >= 0) throw refuse(`argument ${position + 1} holds a NUL character, which no process can be given`);
-  for (const [name, value] of Object.entries(env)) {
-    if (name === "" || name.includes("=") || name.includes("\0")) {
-      throw refuse(`${JSON.stringify(name)} cannot name an environment variable`);
-    }
-    if (value.includes("\0")) throw refuse(`${name} holds a NUL character, which no process can be given`);
-  }
 }

@@ -1,7 +1,7 @@
-import { HostError } from "../../core/errors/host-error";
 import { launchFiles } from "./launch-files";
 import { unitName } from "./names";
 import { type Properties, parseStates } from "./properties";
+import { refuseUnitSettings } from "./refusals";
 import { action, loadScript, query } from "./scripts";
 import type { Supervisor, SupervisorContext, UnitState } from "./supervisor";
 
@@ -15,10 +15,7 @@ export function standaloneSupervisor(context: SupervisorContext): Supervisor {
   return {
     kind: "standalone",
     units(plan, settings) {
-      const directives = Object.keys(settings).join(", ");
-      if (directives && plan.executables.length > 0) {
-        throw new HostError("invalid-unit", `Unit settings (${directives}) need systemd; the supervisor is standalone`);
-      }
+      refuseUnitSettings(plan, settings, "standalone");
       return plan.executables.map((executable) => ({
         name: unitName(context, executable.id),
         executableId: executable.id,

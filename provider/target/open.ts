@@ -1,4 +1,3 @@
-import { HostError } from "../../core/errors/host-error";
 import type { OperatingSystem } from "../../core/host/plan";
 import type { Transport } from "../transport/transport";
 import { LinuxTarget } from "./linux/linux-target";
@@ -7,5 +6,5 @@ import type { Target } from "./target";
 /** Starts a session. It holds one of the transport's channels until it is closed. */
 export async function openTarget(transport: Transport, os: OperatingSystem, root: string): Promise<Target> {
   if (os === "linux") return LinuxTarget.open(transport, root);
-  throw new HostError("wrong-platform", `${transport.label} runs ${os}, which this release cannot manage`);
+  return (await import("./windows/windows-target.js")).WindowsTarget.open(transport, root);
 }

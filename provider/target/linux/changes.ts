@@ -42,28 +42,6 @@ export function requestsFor(change: Change): Request[] {
   }
 }
 
-/** Completes "cannot ...". */
-export function describeChange(change: Change): string {
-  switch (change.op) {
-    case "directories":
-    case "prune":
-      return `make ${change.paths.length === 1 ? change.paths[0] : `the directories up to ${change.paths.at(-1)}`}`;
-    case "mode":
-      return `change the mode of ${change.path}`;
-    case "copy":
-      return `copy ${change.from}`;
-    case "duplicate":
-      return `keep a copy of what is in ${change.directory}`;
-    case "write":
-    case "place":
-      return `write in ${change.directory}`;
-    case "remove":
-      return `delete from ${change.directory}`;
-    case "save":
-      return `write ${change.path}`;
-  }
-}
-
 function forGroups(operation: string, fixed: readonly string[], names: readonly string[]): Request[] {
   return inGroups(names, (name) => name.length).map((group) => ({ operation, args: [...fixed, ...group] }));
 }

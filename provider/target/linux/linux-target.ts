@@ -3,16 +3,15 @@ import { HostError } from "../../../core/errors/host-error";
 import type { PackageEntry } from "../../../registry/package-source";
 import type { ScriptCall, ScriptResult } from "../../supervisor/supervisor";
 import type { Transport } from "../../transport/transport";
+import { describeChange, wholeLines } from "../messages";
 import type { Change, Execution, ExecutionResult, InspectOptions, LockName, PathFacts, Target } from "../target";
 import { mountAllowsPrograms, parseGreeting, parseInspection } from "./answers";
-import { describeChange, octal, requestsFor } from "./changes";
+import { octal, requestsFor } from "./changes";
 import { fieldsOf, inGroups } from "./frames";
 import { type Answer, Session } from "./session";
 
 const LOCK_TAKEN = 4;
 const LOCK_DELETED = 5;
-/** How much of a program's output session.sh returns. */
-const OUTPUT_BYTES = 8192;
 
 export class LinuxTarget implements Target {
   private readonly greeting: Promise<ReturnType<typeof parseGreeting>>;
@@ -130,9 +129,7 @@ export class LinuxTarget implements Target {
     const printed = await this.must(`run ${command.path}`, "execute", ...args);
     const split = printed.indexOf(0);
     const status = Number(printed.toString("latin1", 0, split));
-    const tail = printed.subarray(split + 1);
-    // Part of a line could be part of a secret, which masking would miss.
-    const output = tail.length < OUTPUT_BYTES ? tail.toString() : tail.toString().replace(/^.*\n?/, "");
+    const output = wholeLines(printed.subarray(split + 1));
     const timedOut = (status === 124 || status === 137) && performance.now() - started >= timeoutMs;
     return { status: timedOut ? "timeout" : status, output };
   }

@@ -13,6 +13,8 @@ export const localRig = {
   env: {},
   /** The same, for the cases that act as a Pulumi stack: what `connect` takes. */
   connection: undefined,
+  /** Gives a transport for those cases, in place of `connection`. */
+  transport: undefined,
   /** A new, empty directory: `path` as the host spells it, and `folder` as this machine does. */
   newDirectory() {
     const folder = scratch();

@@ -73,7 +73,7 @@ export class TestHost {
   /** The reconciler as a Pulumi provider calls it. `wrap` may stand between it and the transport. */
   as(owner, wrap = (transport) => transport) {
     const call = async (action, ...args) => {
-      const transport = connect(this.rig.connection);
+      const transport = this.rig.transport?.() ?? connect(this.rig.connection);
       try {
         const reporter = { ...silentReporter, progress: (line) => this.progress.push(line) };
         return await action({ transport: wrap(transport), reporter }, ...args);
@@ -136,7 +136,9 @@ export class TestHost {
 
   /** All under a directory: each path's mode and content. With `identity`, also what any write to it would change. */
   snapshot(relative = "", { identity = false } = {}) {
-    const entries = this.list(relative).flatMap((name) => {
+    // On Windows a lock is a file that nobody else can open.
+    const names = this.list(relative).filter((name) => !/^agent-constructs-.*\.lock$/.test(name));
+    const entries = names.flatMap((name) => {
       const path = relative ? `${relative}/${name}` : name;
       const stat = lstatSync(this.local(path));
       const content = stat.isFile() ? this.read(path) : stat.isSymbolicLink() ? readlinkSync(this.local(path)) : "/";
@@ -149,6 +151,7 @@ export class TestHost {
 
 export function isRunning(pid) {
   try {
+    if (process.platform === "win32") return process.kill(pid, 0);
     // An orphan that nobody reaps stays a zombie.
     return !/^\d+ \(.*\) Z/.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
   } catch {

@@ -28,6 +28,26 @@ export function hasEnded(pid) {
   }
 }
 
+/** What tests ask of one unit, through whatever runs its supervisor's scripts. */
+export function unitOn(target, supervisor, name) {
+  const ask = async (query) => query.parse(await target.run(query));
+  const unit = {
+    name,
+    act: (verb) => supervisor[verb](target, [name]),
+    state: async () => (await ask(supervisor.states([name])))[name],
+    reaches: (state, retries) =>
+      waitFor(`${name} to be ${state}`, async () => {
+        const now = await unit.state();
+        return now.state === state && (retries === undefined || now.retries === retries) && now;
+      }),
+    logs: (lines = 50) => ask(supervisor.logs(name, lines)),
+    says: (pattern) => waitFor(`${pattern} in the log`, async () => pattern.exec(await unit.logs())),
+    restart: () => unit.act("restart"),
+    stop: () => unit.act("stop"),
+  };
+  return unit;
+}
+
 // Notes when it started, then does as the argument of that number says: "SECONDS STATUS". The last one repeats.
 const SCRIPTED_AGENT = `
   date +%s%3N >>"$STARTS"
@@ -49,26 +69,15 @@ export function linuxRig(kind, manager = () => ({})) {
     const context = { root, agentId: "probe", stateDirectory, configHome: manager().configHome };
     const supervisor = createSupervisor(kind, context);
     const [{ name, files }] = supervisor.units(planOf([executable], fileLogging), settings);
-    const act = (verb) => () => supervisor[verb](target, [name]);
     const unit = {
-      name,
+      ...unitOn(target, supervisor, name),
       root,
       files: Object.keys(files),
       stem: join(stateDirectory, name.replace(/\.service$/, "")),
-      state: async () => (await ask(supervisor.states([name])))[name],
-      reaches: (state, retries) =>
-        waitFor(`${name} to be ${state}`, async () => {
-          const now = await unit.state();
-          return now.state === state && (retries === undefined || now.retries === retries) && now;
-        }),
-      logs: (lines = 50) => ask(supervisor.logs(name, lines)),
-      says: (pattern) => waitFor(`${pattern} in the log`, async () => pattern.exec(await unit.logs())),
-      restart: act("restart"),
-      stop: act("stop"),
       async remove() {
-        await act("disable")();
+        await unit.act("disable");
         for (const path of unit.files) rmSync(path, { force: true });
-        await act("forget")();
+        await unit.act("forget");
       },
     };
     t.after(unit.stop);
@@ -76,7 +85,7 @@ export function linuxRig(kind, manager = () => ({})) {
       mkdirSync(dirname(path), { recursive: true });
       writeFileSync(path, text, { mode });
     }
-    await act("enable")();
+    await unit.act("enable");
     await unit.restart();
     return unit;
   }

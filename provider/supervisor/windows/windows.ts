@@ -1,0 +1,84 @@
+import { join, win32 } from "node:path";
+import { DEFAULT_ROOTS } from "../../../core/host/layout";
+import type { Executable, FilledHostPlan } from "../../../core/host/plan";
+import { programOf, windowsProblem } from "../../powershell/program";
+import { loadPowerShell } from "../../powershell/script";
+import { dataFile, type Line, settingLines } from "../launch-files";
+import { unitName } from "../names";
+import { type Properties, parseStates } from "../properties";
+import { checkCommand, refuseUnitSettings } from "../refusals";
+import { action, query } from "../scripts";
+import type { Supervisor, SupervisorContext, Unit, UnitState } from "../supervisor";
+import { taskXml } from "./task";
+
+/** A scheduled task for each executable, which runs our restart loop as SYSTEM. */
+export function windowsSupervisor(context: SupervisorContext): Supervisor {
+  const call = (verb: string, names: readonly string[]) => ({
+    script: loadPowerShell(join(__dirname, "control.ps1")),
+    args: [verb, context.stateDirectory, ...names],
+  });
+  return {
+    kind: "windows",
+    units(plan, settings) {
+      refuseUnitSettings(plan, settings, "windows");
+      return plan.executables.map((executable) => unitOf(context, plan, executable));
+    },
+    obstacle: () =>
+      query(call("obstacle", []), "examine the host", (output) =>
+        output ? `The Task Scheduler cannot be reached: ${output.trim()}` : undefined,
+      ),
+    states: (names) =>
+      query(call("states", names), "read the units' states", (output) =>
+        parseStates(output, names, (properties) => ({
+          state: stateOf(properties),
+          enabled: properties.has("Enabled"),
+        })),
+      ),
+    logs: (name, lines) => query(call("logs", [name]), `read the log of ${name}`, (output) => lastLines(output, lines)),
+    enable: action("enable", call),
+    restart: action("restart", call),
+    stop: action("stop", call),
+    disable: action("disable", call),
+    forget: action("forget", call),
+  };
+}
+
+function unitOf(context: SupervisorContext, plan: FilledHostPlan, executable: Executable<string>): Unit {
+  checkCommand(executable, windowsProblem);
+  const name = unitName({ ...context, root: oneSpellingOf(context.root) }, executable.id);
+  const stem = win32.join(context.stateDirectory, name);
+  const { path, commandLine, variables } = programOf(executable);
+  const command: Line[] = [
+    ["path", path],
+    ["command_line", commandLine],
+    ...variables.map((variable): Line => ["env", variable]),
+  ];
+  const mode = 0o600;
+  const files = {
+    [`${stem}.ps1`]: { text: loadPowerShell(join(__dirname, "loop.ps1")), mode, keepsRunning: true },
+    [`${stem}.xml`]: { text: taskXml(context.agentId, stem), mode, keepsRunning: true },
+    [`${stem}.conf`]: { text: dataFile(settingLines("windows", context, plan, executable, name)), mode },
+    [`${stem}.env`]: { text: dataFile(command), mode, secret: true },
+  };
+  return { name, executableId: executable.id, files };
+}
+
+/** A root has its tasks' names, whatever its case. */
+function oneSpellingOf(root: string): string {
+  return root.toLowerCase() === DEFAULT_ROOTS.windows.toLowerCase() ? DEFAULT_ROOTS.windows : root.toLowerCase();
+}
+
+function stateOf(properties: Properties): UnitState["state"] {
+  if (properties.get("Phase") === "failed") return "failed";
+  if (!properties.has("Supervised")) return "stopped";
+  return properties.has("MainPID") ? "running" : "waiting";
+}
+
+function lastLines(log: string, count: number): string {
+  const lines =
+    log
+      .replaceAll("\r\n", "\n")
+      .replace(/\n+$/, "")
+      .match(/.*\n|.+$/g) ?? [];
+  return lines.length === 0 || count === 0 ? "" : `${lines.slice(-count).join("")}\n`;
+}

@@ -1,0 +1,67 @@
+# The operations that change nothing.
+
+$Operations.greet = {
+  param([string] $Root)
+  $Session.Root = ConvertTo-NativePath $Root
+  # A process's own variable tells what it is emulated as.
+  $architecture = [Environment]::GetEnvironmentVariable('PROCESSOR_ARCHITECTURE', [EnvironmentVariableTarget]::Machine)
+  if ($architecture) { $architecture } else { [string] $env:PROCESSOR_ARCHITECTURE }
+  try { [string] (Get-ItemProperty -LiteralPath 'HKLM:\SOFTWARE\Microsoft\Cryptography').MachineGuid } catch { '' }
+}
+
+# Nothing is on a drive that does not exist.
+function Find-NativePath([string] $Path) {
+  try { ConvertTo-NativePath $Path } catch [Management.Automation.DriveNotFoundException] { }
+}
+
+function Get-Digest([string] $Path) {
+  $file = Open-Shared $Path
+  # The managed class is slower, and refuses to run under FIPS.
+  $sha256 = [Security.Cryptography.SHA256CryptoServiceProvider]::new()
+  try { [BitConverter]::ToString($sha256.ComputeHash($file)).Replace('-', '').ToLowerInvariant() } finally {
+    $sha256.Dispose()
+    $file.Dispose()
+  }
+}
+
+# Gives three fields for each path: its kind, "private" if it is, and its digest or target.
+$Operations.inspect = {
+  $content, $paths = $args
+  foreach ($given in $paths) {
+    $kind = $access = $detail = ''
+    # What cannot be read counts as open and as edited.
+    try {
+      $path = Find-NativePath $given
+      if ($path) { $kind = Get-Kind $path }
+      if ($kind -eq 'link') { $detail = [string] (Get-Link $path).Target }
+      if ($kind -eq 'directory' -and (Test-Private ([IO.DirectoryInfo]::new($path)))) { $access = 'private' }
+      if ($kind -eq 'file' -and (Test-Private ([IO.FileInfo]::new($path)))) { $access = 'private' }
+      if ($kind -eq 'file' -and $content) { $detail = Get-Digest $path }
+    } catch { }
+    $kind, $access, $detail
+  }
+}
+
+$Operations.list = {
+  param([string] $Directory)
+  $path = Find-NativePath $Directory
+  if (-not [IO.Directory]::Exists($path)) { return }
+  try { $entries = [IO.Directory]::GetFileSystemEntries($path) } catch [IO.DirectoryNotFoundException] { return }
+  foreach ($entry in $entries) { [IO.Path]::GetFileName($entry) }
+}
+
+$Operations.read = {
+  param([string] $File)
+  $path = Find-NativePath $File
+  if (-not $path) { return }
+  # A writer may have it to itself for a moment.
+  $opened = { try { Open-Shared $path } catch [IO.FileNotFoundException], [IO.DirectoryNotFoundException] { } }
+  $stream = Invoke-Patiently 1000 $opened
+  if ($stream) { , (Read-Bytes $stream) }
+}
+
+$Operations.serviceRuns = {
+  param([string] $Name)
+  $service = Get-Service -Name $Name -ErrorAction SilentlyContinue
+  if ($service -and $service.Status -ne 'Stopped') { 'runs' }
+}
