@@ -23,9 +23,10 @@ function Get-Kind([string] $Path) {
   if ($isDirectory) { 'directory' } else { 'file' }
 }
 
-# Stands in the way of no writer.
-function Open-Shared([string] $Path) {
-  [IO.FileStream]::new($Path, 'Open', 'Read', [IO.FileShare] 'ReadWrite, Delete')
+# Stands in the way of no other reader or writer.
+function Open-Shared([string] $Path, [IO.FileMode] $Mode = 'Open', [IO.FileAccess] $Access = 'Read') {
+  # A buffer of one byte is none.
+  [IO.FileStream]::new($Path, $Mode, $Access, [IO.FileShare] 'ReadWrite, Delete', 1)
 }
 
 # Gives a stream's bytes, or only the last of them, and closes it.
@@ -41,7 +42,9 @@ function Read-Bytes([IO.Stream] $Stream, [long] $Most = [long]::MaxValue) {
 # Gives the open file, or nothing while another process holds it. Windows closes and deletes it when its holder ends.
 function Open-Lock([string] $Path) {
   try {
-    [IO.FileStream]::new($Path, 'OpenOrCreate', 'ReadWrite', [IO.FileShare]::None, 1, [IO.FileOptions]::DeleteOnClose)
+    # Given as text, the access would fit two of the .NET Framework's constructors.
+    [IO.FileStream]::new($Path, [IO.FileMode]::OpenOrCreate, [IO.FileAccess]::ReadWrite, [IO.FileShare]::None, 1,
+      [IO.FileOptions]::DeleteOnClose)
   } catch [IO.IOException] {
     if (-not [IO.File]::Exists($Path)) { throw }
   }

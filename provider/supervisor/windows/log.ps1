@@ -3,8 +3,7 @@
 function Open-Log($Log) {
   if ((Get-Kind ([IO.Path]::GetDirectoryName($Log.Path))) -ne 'directory') { throw 'The log has no directory' }
   foreach ($path in $Log.Path, "$($Log.Path).1") { if ((Get-Kind $path) -eq 'link') { [IO.File]::Delete($path) } }
-  # A buffer of one byte is none.
-  $Log.File = [IO.FileStream]::new($Log.Path, 'OpenOrCreate', 'Write', [IO.FileShare] 'ReadWrite, Delete', 1)
+  $Log.File = Open-Shared $Log.Path 'OpenOrCreate' 'Write'
 }
 
 function Close-Log($Log) {

@@ -17,7 +17,7 @@ function Write-Record([string] $Phase, [long] $Retries, [int] $AgentId = 0, [lon
     "timestamp $([Diagnostics.Stopwatch]::GetTimestamp())", ''
   $bytes = $Utf8.GetBytes(($lines -join "`n").PadRight(256, [char] 10))
   try {
-    $file = [IO.FileStream]::new("$Unit.record", 'OpenOrCreate', 'Write', [IO.FileShare] 'ReadWrite, Delete')
+    $file = Open-Shared "$Unit.record" 'OpenOrCreate' 'Write'
     try { $file.Write($bytes, 0, $bytes.Length) } finally { $file.Dispose() }
   } catch { Add-LogLine $Log "cannot write its record: $(Get-Cause $_)" }
 }

@@ -20,7 +20,7 @@ $Operations.write = {
 # One more part of a package's file. Its directory is new, and only this session writes there.
 $Operations.append = {
   param([string] $Path, [byte[]] $Content)
-  $file = [IO.FileStream]::new((ConvertTo-NativePath $Path), 'Append', 'Write', [IO.FileShare]::Read)
+  $file = Open-Shared (ConvertTo-NativePath $Path) 'Append' 'Write'
   try { $file.Write($Content, 0, $Content.Length) } finally { $file.Dispose() }
 }
 

@@ -39,7 +39,7 @@ function Add-Directory([string] $Path) {
 }
 
 function Write-File([string] $Path, [IO.Stream] $Content) {
-  $file = [IO.FileStream]::new($Path, 'CreateNew', 'Write', [IO.FileShare]::None)
+  $file = [IO.FileStream]::new($Path, [IO.FileMode]::CreateNew, [IO.FileAccess]::Write, [IO.FileShare]::None)
   try {
     $Content.CopyTo($file)
     $file.Flush($true)
@@ -97,7 +97,8 @@ function Move-Aside([string] $Path) {
   try {
     Invoke-Patiently $InUseMs {
       Add-Directory $aside
-      if (Get-Kind $Path) { [AgentConstructs.Native]::Rename($Path, [IO.Path]::Combine($aside, [Guid]::NewGuid().ToString())) }
+      $newPath = [IO.Path]::Combine($aside, [Guid]::NewGuid().ToString())
+      if (Get-Kind $Path) { [AgentConstructs.Native]::Rename($Path, $newPath) }
     }
   } catch { throw "another program keeps $Path open ($(Get-Cause $_))" }
 }

@@ -13,15 +13,7 @@ export interface Answer {
   readonly fields: readonly Buffer[];
 }
 
-/** The script is the first line of the input, with this in place of its own line ends. */
-const LINE_END = 30;
-
-function loader(mark: string): string {
-  return [
-    "$requests = [IO.StreamReader]::new([Console]::OpenStandardInput(), [Text.Encoding]::ASCII, $false, 65536)",
-    `& ([scriptblock]::Create($requests.ReadLine().Replace([char]${LINE_END}, [char]10))) $requests ${mark}`,
-  ].join("; ");
-}
+const script = (name: string) => loadPowerShell(join(__dirname, name));
 
 /** One run of session.ps1. Requests are sent without waiting, and their answers come back in order. */
 export class Session {
@@ -31,10 +23,11 @@ export class Session {
 
   static async open(transport: Transport): Promise<Session> {
     const mark = `answer-${randomBytes(8).toString("hex")}`;
-    const script = loadPowerShell(join(__dirname, "session.ps1"));
-    const channel = await transport.open(["powershell.exe", ...powerShellArguments(loader(mark))]);
+    // cmd.exe takes one line.
+    const loader = `${script("loader.ps1").trim().replace(/\n+/g, "; ")} ${mark}`;
+    const channel = await transport.open(["powershell.exe", ...powerShellArguments(loader)]);
     const session = new Session(channel, transport.label, mark);
-    channel.stdin.write(`${script.replaceAll("\n", String.fromCharCode(LINE_END))}\n`);
+    channel.stdin.write(`${script("session.ps1").replaceAll("\n", "\x1e")}\n`);
     return session;
   }
 

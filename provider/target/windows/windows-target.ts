@@ -71,7 +71,7 @@ export class WindowsTarget implements Target {
     for (let links = 0; links <= MOST_LINKS; links++) {
       const way = wayTo(current);
       const found = await this.inspect(way, { skipContent: true });
-      const link = way.find((part) => found.get(part)?.kind === "link");
+      const link = way.find((part) => leadsToPath(found.get(part)));
       if (link === undefined) return found.has(current) ? current : undefined;
       const target = found.get(link)?.digest;
       if (!target) return undefined;
@@ -163,4 +163,9 @@ function adviceFor(status: number): string {
 function wayTo(path: string): string[] {
   const parent = win32.dirname(path);
   return parent === path ? [path] : [...wayTo(parent), path];
+}
+
+/** A mounted disk is a link too, but has no other path. */
+function leadsToPath(facts: PathFacts | undefined): boolean {
+  return facts?.kind === "link" && !/^(\\\\\?\\)?Volume\{/.test(facts.digest ?? "");
 }

@@ -2,6 +2,7 @@
 import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { loadPowerShell } from "../../powershell/script";
 import { hostAndPort } from "./address";
 import { options } from "./openssh";
 import { posixCommand } from "./posix-command";
@@ -57,9 +58,9 @@ export function forwardRequest(host: string, port: number): Request {
 export function relayRequest(shell: Shell, host: string, port: number): Request {
   const begins = ["stdout", MARK_LINE] as const;
   if (shell === "posix") return { command: scriptCommand("relay.sh", [MARK, host, String(port)]), begins };
-  const call = `& {\n${script("relay.ps1")}} ${MARK} (${powerShellString(host)}) ${port}`;
+  const call = `& {\n${loadPowerShell(join(__dirname, "relay.ps1"))}} ${MARK} (${powerShellString(host)}) ${port}`;
   const encoded = Buffer.from(call, "utf16le").toString("base64");
-  const argv = ["powershell.exe", "-NoProfile", "-NonInteractive", "-EncodedCommand", encoded];
+  const argv = ["powershell.exe", "-NoProfile", "-NonInteractive", "-InputFormat", "None", "-EncodedCommand", encoded];
   return { command: shell === "cmd" ? cmdCommand(argv) : powerShellCommand(argv), begins };
 }
 

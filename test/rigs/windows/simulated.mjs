@@ -1,12 +1,13 @@
 // A Windows host on Linux: PowerShell 7 behind a real sshd, with a scratch folder as drive C.
 // profile.ps1 lists what is replaced; the product's scripts and its C# run as they are.
+import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { chmodSync, chownSync, copyFileSync, mkdirSync, mkdtempSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import { localTransport } from "#lib/provider/transport/local";
 import { projectRoot } from "../../../scripts/project.mjs";
-import { fetchOnce, fetchStep } from "../../../scripts/tools/cache.mjs";
+import { fetchOnce } from "../../../scripts/tools/cache.mjs";
 import { condaProgram } from "../../../scripts/tools/conda.mjs";
 import { requireLinux } from "../requirements.mjs";
 import { scratch, writeFiles } from "../scratch.mjs";
@@ -23,24 +24,25 @@ export function pwsh() {
   return condaProgram("pwsh", "powershell=7.6.6");
 }
 
-export function nativeSource() {
+/** Runs PowerShell 7 as it is, and gives its output. */
+export function runPwsh(...args) {
+  const env = { ...process.env, ...QUIET, HOME: scratch() };
+  return execFileSync(pwsh(), ["-NoProfile", ...args], { env, encoding: "utf8" });
+}
+
+function nativeSource() {
   return /@'\n(.*)\n'@/s.exec(readFileSync(join(projectRoot, "provider/powershell/native.ps1"), "utf8"))[1];
 }
 
 /** The product's C# with our Kernel32 in it, and the other stand-ins: compiled once, since that takes seconds. */
 export function standInAssembly() {
-  const program = pwsh();
   const source =
     nativeSource().replace(/^ {2}static class Kernel32 \{\n.*?\n {2}\}$/ms, () =>
       readFileSync(beside("kernel32.cs"), "utf8"),
     ) + readFileSync(beside("stand-ins.cs"), "utf8");
   const folder = fetchOnce("windows", createHash("sha256").update(source).digest("hex").slice(0, 12), (cwd) => {
     writeFiles(cwd, { "rig.cs": source });
-    const compile = "Add-Type -Path rig.cs -OutputAssembly rig.dll -ErrorAction Stop";
-    fetchStep(program, ["-NoProfile", "-Command", compile], {
-      cwd,
-      env: { ...process.env, ...QUIET, HOME: scratch() },
-    });
+    runPwsh("-WorkingDirectory", cwd, "-Command", "Add-Type -Path rig.cs -OutputAssembly rig.dll -ErrorAction Stop");
   });
   return join(folder, "rig.dll");
 }
@@ -85,7 +87,7 @@ export function simulatedWindows() {
     drive,
     node: (...args) => ({ path: "C:\\nodejs\\node.exe", args }),
     newDirectory() {
-      const folder = mkdtempSync(join(drive, "New Relic "));
+      const folder = mkdtempSync(join(drive, "root-"));
       return { path: `C:\\${relative(drive, folder)}`, folder };
     },
     transport: () => ({
