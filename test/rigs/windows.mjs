@@ -7,6 +7,8 @@ import { simulatedWindows, standInAssembly } from "./windows/simulated.mjs";
 
 export const onWindows = process.platform === "win32";
 
+const TASKS = "$tasks = New-Object -ComObject Schedule.Service; $tasks.Connect(); $tasks = $tasks.GetFolder('\\'); ";
+
 /** For `needs`. */
 export function prepareWindows() {
   if (onWindows) return;
@@ -16,7 +18,7 @@ export function prepareWindows() {
 
 /**
  * Call it in a `describe`. Gives a rig for the host suite, which while its tests run also has:
- * - `powerShell(command)`: runs a command there, and gives its output
+ * - `withTasks(command)`: runs PowerShell there, with the Task Scheduler's root folder in `$tasks`, and gives its output
  * - `openToUsers(file)` and `giveToUser(file)`: change an ACL, and an owner
  * - `copyProgram(file)`: puts a program that keeps running there, and gives its arguments
  */
@@ -24,7 +26,7 @@ export function windowsRig() {
   const rig = { platform: "windows", supervisor: "windows", env: {}, hasModes: false, concurrency: 3 };
   before(async () => {
     const host = onWindows ? realWindows() : simulatedWindows();
-    Object.assign(rig, host, await host.serve(), { powerShell: (command) => runPowerShell(host, command) });
+    Object.assign(rig, host, await host.serve(), { withTasks: (command) => runPowerShell(host, TASKS + command) });
   });
   after(() => rig.stop?.());
   return rig;

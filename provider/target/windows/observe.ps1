@@ -45,8 +45,11 @@ $Operations.inspect = {
 $Operations.list = {
   param([string] $Directory)
   $path = Find-NativePath $Directory
-  if (-not [IO.Directory]::Exists($path)) { return }
-  try { $entries = [IO.Directory]::GetFileSystemEntries($path) } catch [IO.DirectoryNotFoundException] { return }
+  if (-not $path -or [IO.File]::Exists($path)) { return }
+  # A directory that is just being deleted denies access for a moment.
+  $entries = Invoke-Patiently 1000 {
+    try { [IO.Directory]::GetFileSystemEntries($path) } catch [IO.DirectoryNotFoundException] { }
+  }
   foreach ($entry in $entries) { [IO.Path]::GetFileName($entry) }
 }
 

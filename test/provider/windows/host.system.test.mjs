@@ -14,8 +14,6 @@ import { onWindows, prepareWindows, windowsRig } from "../../rigs/windows.mjs";
 import { agent, copy, file, hook, OWN, PACKAGE, packages, registry } from "../suite/definitions.mjs";
 import { isRunning, TestHost } from "../suite/test-host.mjs";
 
-const TASKS = "$tasks = New-Object -ComObject Schedule.Service; $tasks.Connect(); $tasks = $tasks.GetFolder('\\')";
-
 describe("a Windows host", { ...needs(prepareWindows), concurrency: 3 }, () => {
   const rig = windowsRig();
   const driftOf = async (host, deployment) =>
@@ -70,7 +68,7 @@ describe("a Windows host", { ...needs(prepareWindows), concurrency: 3 }, () => {
     assert.equal(status.healthy, true);
 
     for (const path of ["filesystem/a/config.txt", "filesystem/a"]) rig.openToUsers(host.local(path));
-    const xml = await rig.powerShell(`${TASKS}
+    const xml = await rig.withTasks(`
       $xml = ($tasks.GetTasks(1) | Where-Object Name -eq '${main}').Xml; $xml
       $null = $tasks.RegisterTask('${main}', $xml.Replace('PT0S', 'PT72H'), 6, $null, $null, 5)
       $tasks.DeleteTask('${web}', 0)`);
@@ -86,7 +84,7 @@ describe("a Windows host", { ...needs(prepareWindows), concurrency: 3 }, () => {
     assert.deepEqual(await driftOf(host, deployment), []);
 
     await host.stack().remove("a");
-    const left = await rig.powerShell(`${TASKS}; $tasks.GetTasks(1) | ForEach-Object Name`);
+    const left = await rig.withTasks(`$tasks.GetTasks(1) | ForEach-Object Name`);
     assert.deepEqual([left.includes(main), left.includes(web), host.list()], [false, false, []]);
   });
 
@@ -123,6 +121,15 @@ describe("a Windows host", { ...needs(prepareWindows), concurrency: 3 }, () => {
     rig.giveToUser(planted.local(".agent-constructs"));
     await assert.rejects(planted.stack().apply("a", sharing("a")), { message: /belongs to .*\bicacls .*setowner/ });
     assert.deepEqual(Object.keys(planted.snapshot()), [".agent-constructs"]);
+  });
+
+  test("a root that a running Agent Control uses is refused", {
+    skip: onWindows && "installs no service",
+  }, async (t) => {
+    const host = new TestHost(t, rig);
+    host.write({ "fleet-data/x": "" });
+    writeFileSync(join(rig.drive, "Windows/Services/newrelic-agent-control"), "Running");
+    await assert.rejects(host.stack().apply("a", { filesystem: { f: file("x") } }), { code: "agent-control-running" });
   });
 
   test("a lock has one holder, and dies with it; a request that is cut short is not acted on", async (t) => {

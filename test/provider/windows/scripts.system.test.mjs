@@ -10,6 +10,7 @@ import { debianFolder } from "../../../scripts/tools/debian.mjs";
 import { needs } from "../../rigs/requirements.mjs";
 import { scratch } from "../../rigs/scratch.mjs";
 import { pwsh, runPwsh } from "../../rigs/windows/simulated.mjs";
+import { onWindows } from "../../rigs/windows.mjs";
 
 const beside = (name) => fileURLToPath(new URL(name, import.meta.url));
 const source = (path) => join(projectRoot, "provider", path);
@@ -18,7 +19,7 @@ const references = () => join(debianFolder("mono-devel"), "usr/lib/mono/4.5.2-ap
 
 describe(
   "the PowerShell scripts",
-  needs(() => pwsh() && references()),
+  onWindows ? { skip: "Windows runs them" } : needs(() => pwsh() && references()),
   () => {
     test("use nothing that Windows PowerShell 5.1 lacks, by a check that finds each kind of such thing", () => {
       const [, command] = /-Command "(.*)"/.exec(taskXml("a", "C:\\é").replaceAll("&amp;", "&"));

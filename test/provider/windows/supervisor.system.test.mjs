@@ -77,6 +77,14 @@ describe("the windows supervisor", needs(prepareWindows), () => {
       assert.equal((await unit.state()).state, "stopped");
       await unit.stop();
       assert.ok(isRunning(running.pid));
+
+      // As at boot, after a power cut in the middle of a stop.
+      for (const [extension, text] of Object.entries({ record: recorded, stop: "", lock: "" })) {
+        writeFileSync(join(unit.folder, `state/${unit.name}.${extension}`), text);
+      }
+      await rig.withTasks(`($tasks.GetTasks(1) | Where-Object Name -eq '${unit.name}').Run($null)`);
+      await unit.reaches("running", 0);
+      await waitFor("the third orphan", () => unit.read("orphans").split("\n")[2]);
     });
 
     test("has both its streams in a log that is bounded", async (t) => {
