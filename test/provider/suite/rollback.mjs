@@ -5,7 +5,8 @@ import { waitFor } from "../../rigs/processes.mjs";
 import { agent, copy, dir, file, map, PACKAGE } from "./definitions.mjs";
 import { TestHost } from "./test-host.mjs";
 
-export function rollback(rig) {
+/** The main case by itself, for a host on which each apply is slow. */
+export function failedUpdate(rig) {
   const managed = (host) =>
     Object.entries(host.snapshot()).filter(([path]) => !/starts$|health\.yaml$|ledger|\/supervisor\//.test(path));
 
@@ -36,6 +37,10 @@ export function rollback(rig) {
     assert.deepEqual({ healthy, drift, version }, { healthy: true, drift: [], version: "1" });
     assert.doesNotMatch((await host.run("logs", "a")).stdout, /canary/);
   });
+}
+
+export function rollback(rig) {
+  failedUpdate(rig);
 
   test("a failed create leaves the host as it found it, adopted data included", async (t) => {
     const parent = rig.newDirectory();
@@ -57,9 +62,12 @@ export function rollback(rig) {
       "packages/a/main/1/agent.js": "theirs",
       "packages/a/main/1/extra": "x",
     });
-    const before = used.snapshot();
+    // With no modes to restore, what comes back is private.
+    const found = () =>
+      Object.entries(used.snapshot()).map(([path, facts]) => [path, rig.hasModes ? facts : facts.replace(/^\d+/, "")]);
+    const before = found();
     await used.fails("unhealthy", "apply", "a", bad, "--adopt");
-    assert.deepEqual(used.snapshot(), before);
+    assert.deepEqual(found(), before);
   });
 
   test("a check that keeps failing is named, at the deadline", async (t) => {

@@ -53,6 +53,14 @@ describe(
       assert.match(faults.join("\n"), /C#: .*ProcessId/);
     });
 
+    test("cap the wait before a retry at an hour, however many retries there have been", () => {
+      const loop = loadPowerShell(source("supervisor/windows/loop.ps1"));
+      const parts = loop.match(/^\$LongestWaitMs = .*|^function Get-WaitMs[\s\S]*?^\}/gm);
+      const calls = ["exponential 2000 11", "exponential 2000 12", "exponential 2000 5000", "linear 2000 9000000000"];
+      const output = runPwsh("-Command", [...parts, ...calls.map((call) => `Get-WaitMs ${call}`)].join("\n"));
+      assert.deepEqual(output.trim().split("\n").map(Number), [2_048_000, 3_600_000, 3_600_000, 3_600_000]);
+    });
+
     test("take an ACL for private only if it gives all to SYSTEM and Administrators, and names nobody else", () => {
       const cases = [
         ["D:P(A;OICI;FA;;;SY)(A;OICI;FA;;;BA)", "directory", true],

@@ -2,8 +2,12 @@ import { describe } from "node:test";
 import { needs } from "../../rigs/requirements.mjs";
 import { prepareWindows, windowsRig } from "../../rigs/windows.mjs";
 import { hostSuite } from "../suite/index.mjs";
+import { failedUpdate } from "../suite/rollback.mjs";
 
-// Each session starts a PowerShell, which makes the whole suite take several minutes.
-const parts = process.env.WHOLE_HOST_SUITE ? undefined : ["lifecycle", "rollback"];
-
-describe("Windows", needs(prepareWindows), () => hostSuite(windowsRig(), parts));
+describe("Windows", needs(prepareWindows), () => {
+  const rig = windowsRig();
+  // Each session starts a PowerShell, which makes the whole suite take several minutes.
+  if (process.env.WHOLE_HOST_SUITE) return hostSuite(rig);
+  hostSuite(rig, ["lifecycle"]);
+  failedUpdate(rig);
+});
