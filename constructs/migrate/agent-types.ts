@@ -30,6 +30,18 @@ export function localTypes(
   return [...loadDefinitionFiles(paths, reporter), ...own];
 }
 
+export function reportUnusedTypes(
+  { typeFiles }: Installation,
+  local: readonly DefinitionFile[],
+  agents: readonly TypedAgent[],
+  report: Report,
+): void {
+  for (const { path, type } of local) {
+    const isUnused = typeFiles.includes(path) && !agents.some((agent) => agent.type.text === type.text);
+    if (isUnused) report.notCarriedOver.push(`${path}: no sub-agent uses it.`);
+  }
+}
+
 /** Windows if the sub-agents have local types for Windows alone. */
 export function guessPlatform({ agents }: Installation, local: readonly DefinitionFile[]): Platform {
   const used = local.filter(

@@ -1,4 +1,7 @@
-import { isSecretName, snakeCase } from "./secrets/names";
+import { snakeCase } from "./secrets/names";
+
+/** Variables are where an installation keeps its secrets, also under such names as DATABASE_URL. These hold none. */
+const PUBLIC_VARIABLE = /(^|_)(name|namespace|host|port|region|version|mode|level|enabled)$/;
 
 /** A value that the project takes from outside its source: Pulumi's configuration, or a Flux variable. */
 export class Setting {
@@ -51,7 +54,7 @@ export class Configuration {
     const make = () => {
       const isPlain = /^[A-Za-z_]\w*$/.test(envName);
       const name = isPlain ? envName : this.#free(`ENV_${snakeCase(envName).toUpperCase()}`, "_");
-      const isSecret = isSecretName(envName) || value !== undefined;
+      const isSecret = value !== undefined || !PUBLIC_VARIABLE.test(snakeCase(envName));
       return new Setting(name, this.#keyFor(name), isSecret, `\${nr-env:${envName}}`, value);
     };
     return this.#byName.get(envName) ?? this.#once(envName, make);

@@ -42,12 +42,15 @@ export function readFolderInstallation(folder: string, fleetData: string | undef
   }
 
   const settings = local(SELF);
-  const pushedAgents = field(pushed(SELF), "agents");
+  const pushedSettings = pushed(SELF);
+  const pushedAgents = field(pushedSettings, "agents");
+  report.unusedSettings(pushedSettings, ["fleet-data/agents"], "fleet-data/");
   if (pushedAgents) report.notes.push("The sub-agents are those that the fleet service pushed.");
   const agents = readAgents(pushedAgents ?? field(settings, "agents"), valuesOf, report);
-  for (const id of namesIn(join(folder, "local-data"))) {
-    const isUsed = id === SELF || agents.some((agent) => agent.id === id);
-    if (!isUsed) report.notCarriedOver.push(`local-data/${id}: no sub-agent uses it.`);
+  const isUnused = (id: string) => id !== SELF && !agents.some((agent) => agent.id === id);
+  for (const [name, path] of Object.entries({ "local-data": join(folder, "local-data"), "fleet-data": fleetData })) {
+    const unused = path ? namesIn(path).filter(isUnused) : [];
+    for (const id of unused) report.notCarriedOver.push(`${name}/${id}: no sub-agent uses it.`);
   }
   const types = join(folder, "dynamic-agent-types");
   return {

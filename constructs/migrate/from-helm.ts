@@ -36,7 +36,10 @@ export function readHelmInstallation(path: string, report: Report): Installation
 
   const used = ["config", "subAgentsNamespace", ...agents.map(({ id }) => `agentsConfig.${id}`)];
   report.unusedSettings(file, [...used.map((key) => `${CHART}.${key}`), ...ENV.flatMap(([, key]) => placesOf(key))]);
-  report.notes.push("What the fleet service pushed is kept in the cluster, not in the Helm values, and was not read.");
+  report.notes.push(
+    "Neither the chart's own defaults nor what the fleet service pushed are in this file. " +
+      "Compare the project with what the cluster runs.",
+  );
   const agentsNamespace = textAt(chart, "subAgentsNamespace");
   return { platform: "kubernetes", agents, settings, typeFiles: [], env: new Map(env), agentsNamespace };
 }

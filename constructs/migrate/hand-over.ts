@@ -1,7 +1,7 @@
 // What the user does next. It is printed, and kept as the project's README.
 import type { Setting } from "./configuration";
 import type { Report } from "./installation";
-import type { Placement } from "./shared-settings";
+import type { Placement } from "./placement";
 import { FLUX_SECRET } from "./store-secrets";
 
 export interface Step {
@@ -10,6 +10,9 @@ export interface Step {
 }
 
 const step = (what: string, ...commands: string[]): Step => ({ what, commands });
+
+/** Without these, Pulumi refuses to create an object that exists. A preview asks the cluster too, as a dry run. */
+const ADOPTING = "PULUMI_K8S_UPSERT_EXISTING_OBJECTS=true PULUMI_K8S_ENABLE_PATCH_FORCE=true ";
 
 const STOP = {
   linux: step(
@@ -56,12 +59,11 @@ export function handOverSteps({ target, platform }: Placement, settings: readonl
       "Set what the installation does not hold.",
       ({ key, isSecret }) => `pulumi config set${isSecret ? " --secret" : ""} ${key}`,
     ),
-    step("Check the program. This changes nothing.", "pulumi preview"),
+    step("Check the program. This changes nothing.", `${platform === "kubernetes" ? ADOPTING : ""}pulumi preview`),
     STOP[platform],
   ];
   if (platform === "kubernetes") {
-    const forced = "PULUMI_K8S_UPSERT_EXISTING_OBJECTS=true PULUMI_K8S_ENABLE_PATCH_FORCE=true pulumi up";
-    return [...prepare, step("Adopt the objects, taking their fields from Agent Control.", forced)];
+    return [...prepare, step("Adopt the objects, taking their fields from Agent Control.", `${ADOPTING}pulumi up`)];
   }
   return [
     ...prepare,

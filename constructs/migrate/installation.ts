@@ -34,7 +34,8 @@ export class Report {
   unusedSettings(node: Node | undefined, used: readonly string[], prefix = ""): void {
     for (const { name, value } of entriesOf(node)) {
       const path = prefix + name;
-      if (isNull(value) || used.includes(path)) continue;
+      const isEmpty = isNull(value) || (value.kind === "map" && value.entries.size === 0);
+      if (isEmpty || used.includes(path)) continue;
       if (value.kind === "map" && used.some((known) => known.startsWith(`${path}.`))) {
         this.unusedSettings(value, used, `${path}.`);
       } else this.notCarriedOver.push(`The setting ${shownKey(path)}.`);

@@ -1,29 +1,22 @@
-import { join, resolve } from "node:path";
-import type { Platform } from "../../core/definition/definition";
+import { join } from "node:path";
 import { fatal } from "../../core/errors/problems";
-import { DEFAULT_ROOTS, targetPaths } from "../../core/host/layout";
-import type { OperatingSystem } from "../../core/host/plan";
 import type { Reporter } from "../../core/reporter";
-import type { SupervisorKind } from "../../provider/supervisor/supervisor";
 import { parseLocation } from "../../registry/oci/location";
 import { DEFAULT_LOCK_FILE, type TypeRegistryOptions } from "../../registry/options";
-import type { Target } from "../generator/module";
-import { findTypes, guessPlatform, localTypes } from "./agent-types";
+import { findTypes, guessPlatform, localTypes, reportUnusedTypes } from "./agent-types";
 import { type CarriedAgent, carryOver } from "./carry-over";
 import type { Setting } from "./configuration";
 import { handOverSteps, type Step } from "./hand-over";
+import { importFlags } from "./import-flags";
 import { Report } from "./installation";
+import { inCluster, onHost, type Placement, type PlacementOptions } from "./placement";
 import { reportInvalidValues, reportUnfitForFlux, reportUnresolved } from "./review";
 import { readSettings, type Settings } from "./settings";
-import { type Placement, sharedSettings } from "./shared-settings";
-import { readSource, type SourceOptions } from "./source";
+import { sharedSettings } from "./shared-settings";
+import { readSource } from "./source";
 
-export interface MigrateOptions extends SourceOptions {
-  readonly target: Target;
+export interface MigrateOptions extends PlacementOptions {
   readonly out: string;
-  readonly os?: OperatingSystem;
-  readonly supervisor?: SupervisorKind;
-  readonly namespace?: string;
   /** Definition files and folders, which win over the installation's and the registry's. */
   readonly types?: readonly string[];
   /** What is set here wins over the installation's mirror settings. */
@@ -36,8 +29,7 @@ export interface Migration {
   readonly agents: readonly CarriedAgent[];
   readonly shared: object;
   readonly settings: readonly Setting[];
-  readonly known: ReadonlySet<string>;
-  readonly typeRegistry: TypeRegistryOptions;
+  readonly importFlags: readonly string[];
   readonly installationFolders: readonly string[];
   readonly report: Report;
   readonly steps: readonly Step[];
@@ -50,7 +42,7 @@ export async function planMigration(options: MigrateOptions, reporter: Reporter)
   const { installation, folders } = readSource(options, report);
   const local = localTypes(installation, options.types ?? [], reporter, report);
   const platform = installation.platform ?? options.os ?? guessPlatform(installation, local);
-  const placement = placementOf(options, platform, installation.agentsNamespace);
+  const placement = platform === "kubernetes" ? inCluster(options, installation, report) : onHost(options, platform);
   const settings = readSettings(installation.settings, report);
   const flags = withAbsoluteFolder(options.registry);
   const typeRegistry = {
@@ -63,6 +55,8 @@ export async function planMigration(options: MigrateOptions, reporter: Reporter)
     throw fatal("invalid-installation", [message, ...report.notCarriedOver, ...report.notes].join("\n  "));
   }
 
+  reportUnusedTypes(installation, local, found.agents, report);
+
   const surroundings = { env: installation.env, secrets: credentialsIn(settings), resolved: resolvedBy(placement) };
   const { agents, configuration, known } = carryOver(found.agents, surroundings, report);
   const packages = overridden(settings.packages, { location: flags.location, plainHttp: flags.plainHttp });
@@ -71,7 +65,8 @@ export async function planMigration(options: MigrateOptions, reporter: Reporter)
   reportUnresolved(agents, surroundings.resolved, report);
   if (options.target === "cdk8s") reportUnfitForFlux(configuration.settings, report);
   return {
-    ...{ placement, agents, shared, known, typeRegistry, report },
+    ...{ placement, agents, shared, report },
+    importFlags: importFlags(typeRegistry, known, report),
     settings: configuration.settings,
     installationFolders: folders,
     steps: handOverSteps(placement, configuration.settings),
@@ -79,17 +74,6 @@ export async function planMigration(options: MigrateOptions, reporter: Reporter)
       for (const change of found.lockChanges) await change.save();
     },
   };
-}
-
-function placementOf(options: MigrateOptions, platform: Platform, agentsNamespace: string | undefined): Placement {
-  const { target, namespace, supervisor } = options;
-  if (platform === "kubernetes") return { target, platform, namespace, agentsNamespace };
-  if (target === "cdk8s") {
-    throw fatal("invalid-setting", `${options.source} is a host's installation, and hosts need --target pulumi`);
-  }
-  const { root: given = DEFAULT_ROOTS[platform] } = options;
-  const root = targetPaths(platform).isAbsolute(given) ? given : resolve(given);
-  return { target, platform, supervisor, root: root === DEFAULT_ROOTS[platform] ? undefined : root };
 }
 
 /** The installation's credentials are for its own mirror, and go to no other registry. */

@@ -9,7 +9,7 @@ import { exists } from "./from-folder";
 import { describeHandOver } from "./hand-over";
 import type { Migration } from "./migrate";
 import { writeProgram } from "./program";
-import { importCommand, PROGRAM_FILES, scaffold } from "./scaffold";
+import { PROGRAM_FILES, scaffold } from "./scaffold";
 
 const OWN_TYPES = "agent-types";
 
@@ -38,7 +38,7 @@ export async function writeProject(migration: Migration, out: string): Promise<s
 }
 
 function projectFiles(migration: Migration, out: string): Record<string, string> {
-  const { agents, placement, shared, known, report, steps } = migration;
+  const { agents, placement, shared, importFlags, report, steps } = migration;
   const own = agents.filter(({ isLocal }) => isLocal).map(({ type }) => type);
   const fileOf = (type: (typeof own)[number]) => `${OWN_TYPES}/${type.id.replace(/[/:]/g, "-")}.yaml`;
   const definitions = agents.map(({ type, isLocal }) => ({ type, ...(isLocal && { path: join(out, fileOf(type)) }) }));
@@ -50,7 +50,8 @@ function projectFiles(migration: Migration, out: string): Record<string, string>
 
   const fetched = [...new Set(agents.flatMap(({ type, isLocal }) => (isLocal ? [] : type.id)))];
   const sources = [...fetched, ...(own.length > 0 ? [`./${OWN_TYPES}`] : [])];
-  const command = importCommand(sources, placement, fetched.length > 0 ? migration.typeRegistry : undefined, known);
+  const flags = [`--target ${placement.target}`, `--platform ${placement.platform}`, ...importFlags];
+  const command = ["agent-constructs import", ...sources, ...flags].join(" ");
   const name =
     basename(resolve(out))
       .toLowerCase()

@@ -1,9 +1,15 @@
 // The files that every project has, whatever its sub-agents.
-import type { TypeRegistryOptions } from "../../registry/options";
-import { findSecrets } from "./secrets/in-text";
-import type { Placement } from "./shared-settings";
+import type { Placement } from "./placement";
 
 const json = (data: object) => `${JSON.stringify(data, null, 2)}\n`;
+
+const IN_PLACE = `config:
+  # Without these two, Pulumi deletes a changed Secret or ConfigMap and creates it again.
+  kubernetes:enableSecretMutable:
+    value: true
+  kubernetes:enableConfigMapMutable:
+    value: true
+`;
 
 export const PROGRAM_FILES = { pulumi: "index.ts", cdk8s: "main.ts" };
 
@@ -28,26 +34,6 @@ export function scaffold(name: string, { target, platform }: Placement, importCo
     ".gitignore": "node_modules/\n",
     ...(isCdk8s
       ? { "cdk8s.yaml": "language: typescript\napp: npm run --silent synth\n" }
-      : { "Pulumi.yaml": `name: "${name}"\nruntime: nodejs\n` }),
+      : { "Pulumi.yaml": `name: "${name}"\nruntime: nodejs\n${platform === "kubernetes" ? IN_PLACE : ""}` }),
   };
-}
-
-/** The command that writes `imports/` anew. A flag whose value is secret, or is not one word to a shell, is left out. */
-export function importCommand(
-  sources: readonly string[],
-  { target, platform }: Placement,
-  registry: TypeRegistryOptions | undefined,
-  known: ReadonlySet<string>,
-): string {
-  const isSafe = (word: string) => /^[\w./:@=+-]+$/.test(word) && findSecrets(word, "", known).length === 0;
-  const flag = (name: string, value: string | undefined) => (value && isSafe(value) ? [`--${name} ${value}`] : []);
-  const { location, typesRepository, typesKeyUrl, plainHttp, verifySignatures } = registry ?? {};
-  return [
-    `agent-constructs import ${sources.join(" ")} --target ${target} --platform ${platform}`,
-    ...flag("registry", location),
-    ...flag("types-repository", typesRepository),
-    ...flag("types-key-url", typesKeyUrl),
-    ...(plainHttp ? ["--plain-http"] : []),
-    ...(verifySignatures === false ? ["--no-verify-signatures"] : []),
-  ].join(" ");
 }

@@ -1,12 +1,11 @@
 // Agent Control's own settings, under the names that our constructs give them.
 import type { Credential } from "../../core/credential";
-import { mapValues } from "../../core/records";
 import type { Variants } from "../../core/values/resolve";
-import { entriesOf, itemsOf, type Node, toPlain } from "../../core/yaml/nodes";
+import { entriesOf, itemsOf, type Node } from "../../core/yaml/nodes";
 import type { VaultSource } from "../../provider/vault";
 import type { RegistryOptions, TypeRegistryOptions } from "../../registry/options";
 import { type Report, shownKey } from "./installation";
-import { fieldAt, textAt } from "./trees";
+import { asWritten, fieldAt, textAt } from "./trees";
 
 export interface Settings {
   /** For fetching types. */
@@ -17,11 +16,12 @@ export interface Settings {
   readonly variants: Variants;
 }
 
+const VARIANTS = "agent_type_var_constraints.variants";
 const VAULT_SECTIONS = ["secrets_providers.vault.sources", "value_providers.vault.sources"];
 
 /** Reports the settings that have no counterpart. */
 export function readSettings(root: Node, report: Report): Settings {
-  const used = ["agents", "agent_type_var_constraints.variants"];
+  const used = ["agents", `${VARIANTS}.*`];
   const text = (path: string) => {
     used.push(path);
     return textAt(root, path);
@@ -59,10 +59,9 @@ export function readSettings(root: Node, report: Report): Settings {
       return [];
     }),
   );
-  const lists = entriesOf(fieldAt(root, "agent_type_var_constraints.variants")).map(({ name, value }) => [name, value]);
-  const variants = mapValues(Object.fromEntries(lists) as Record<string, Node>, (list) =>
-    itemsOf(list).map((item) => String(toPlain(item))),
-  );
+  const lists = entriesOf(fieldAt(root, VARIANTS)).filter(({ value }) => value.kind === "list");
+  const variants = Object.fromEntries(lists.map(({ name, value }) => [name, itemsOf(value).map(asWritten)]));
+  used.push(...lists.map(({ name }) => `${VARIANTS}.${name}`));
   report.unusedSettings(root, used);
   return { types, packages, vaultSources: Object.fromEntries(sources), variants };
 }

@@ -1,23 +1,11 @@
-import type { Platform } from "../../core/definition/definition";
-import { mapValues } from "../../core/records";
-import type { SupervisorKind } from "../../provider/supervisor/supervisor";
-import type { Target } from "../generator/module";
+import { isRecord, mapValues } from "../../core/records";
 import type { Configuration } from "./configuration";
 import type { Report } from "./installation";
+import type { Placement } from "./placement";
 import { Code } from "./program";
 import { findSecrets } from "./secrets/in-text";
 import { isSecretName } from "./secrets/names";
 import type { Settings } from "./settings";
-
-/** Where the sub-agents run. What is undefined has the constructs' default. */
-export interface Placement {
-  readonly target: Target;
-  readonly platform: Platform;
-  readonly root?: string | undefined;
-  readonly supervisor?: SupervisorKind | undefined;
-  readonly namespace?: string | undefined;
-  readonly agentsNamespace?: string | undefined;
-}
 
 export interface SecretKeeping {
   readonly configuration: Configuration;
@@ -31,6 +19,9 @@ export function sharedSettings(settings: Settings, placement: Placement, keeping
   const { packages, vaultSources } = settings;
   const variants = ifAny(publicVariants(settings, keeping));
   const hasVault = ifAny(vaultSources) !== undefined;
+  if (platform === "kubernetes" && packages.verifySignatures === false) {
+    keeping.report.notCarriedOver.push('The setting "agent_packages": only hosts have packages.');
+  }
   if (target === "cdk8s") {
     if (hasVault)
       keeping.report.notCarriedOver.push("The Vault sources: cdk8s reads no secret, since its output goes to git.");
@@ -47,8 +38,12 @@ export function sharedSettings(settings: Settings, placement: Placement, keeping
 }
 
 /** A string is secret whole if any part of it is, as a URL with a password is. */
-function guarded(owner: string, options: object, { configuration, known }: SecretKeeping): object {
+function guarded(owner: string, options: object, { configuration, known, report }: SecretKeeping): object {
   const entries = Object.entries(options).map(([name, value]) => {
+    if (isRecord(value)) {
+      const place = "env" in value ? `the variable ${value.env}` : `the file ${value.file}`;
+      report.notes.push(`${owner}: its ${name} is read from ${place}, on the machine that runs Pulumi.`);
+    }
     if (typeof value !== "string") return [name, value];
     // Only Agent Control could have expanded a reference here.
     if (value.includes("${nr-")) return [name, configuration.secret(owner, name, `${owner}: ${name}`, undefined)];

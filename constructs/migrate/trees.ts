@@ -33,10 +33,13 @@ export function fieldAt(node: Node | undefined, path: string): Node | undefined 
   return path.split(".").reduce<Node | undefined>((parent, name) => field(parent, name), node);
 }
 
-/** A scalar as it was written. */
+/** A scalar's text, in which `1.10` is not `1.1`. Empty for anything else. */
+export function asWritten(node: Node | undefined): string {
+  return (node?.kind === "scalar" && (stringIn(node) ?? node.spelling)) || "";
+}
+
 export function textAt(node: Node | undefined, path: string): string | undefined {
-  const scalar = fieldAt(node, path);
-  return scalar?.kind === "scalar" ? (stringIn(scalar) ?? scalar.spelling) || undefined : undefined;
+  return asWritten(fieldAt(node, path)) || undefined;
 }
 
 /** A copy in which `path` has `value`, unless it already has one. */

@@ -118,6 +118,52 @@ test("Helm values become a Pulumi project too, with Vault", async () => {
   assert.doesNotMatch(JSON.stringify(project), /canary/);
 });
 
+test("what cannot be carried over is reported, wherever it stands", async () => {
+  const settings = `
+oci: {registry: mirror.example/a, auth: {bearer: {token: "\${nr-env:MIRROR_TOKEN}"}}}
+agent_types: {default_remote: {repository: "my$types", public_key_url: "https://keys.example/~a/keys?v=1&w=2"}}
+agent_type_var_constraints: {variants: {versions: [1.10], wrong: text}}
+`;
+  const fleet = scratch({
+    "agent-control/remote_config.yaml": "config: 'chart_version: 1.0.0'",
+    "gone/remote_config.yaml": "config: 'a: 1'",
+  });
+  const files = { "dynamic-agent-types/spare.yaml": definition("acme/spare:1.0.0") };
+  const source = installation("config: ${nr-env:DATABASE_URL} ${nr-env:SITE_NAME}", { settings, files });
+  const out = newFolder();
+  const stdout = await migrate(source, "pulumi", out, ["--fleet-data", fleet]);
+  for (const line of [
+    /setting "fleet-data\/chart_version"/,
+    /fleet-data\/gone: no sub-agent uses it/,
+    /spare\.yaml: no sub-agent uses it/,
+    /setting "agent_type_var_constraints\.variants\.wrong"/,
+    /--types-repository of `npm run import`/,
+    /does not have the mirror's login/,
+    /its token is read from the variable MIRROR_TOKEN/,
+    /config set --secret databaseUrl .*\n.*config set siteName/,
+  ]) {
+    assert.match(stdout, line);
+  }
+  const project = snapshot(out);
+  assert.match(project["index.ts"], /versions: \["1\.10"\]/);
+  assert.match(
+    JSON.parse(project["package.json"]).scripts.import,
+    /--registry mirror\.example\/a --types-key-url "https:\/\/keys\.example\/~a\/keys\?v=1&w=2"$/,
+  );
+});
+
+test("namespaces that Helm values do not tell are not assumed silently", async () => {
+  const folder = scratch({
+    "values.yaml": 'agentControlDeployment: {chartValues: {config: {agents: {a: {agent_type: "acme/a:1.0.0"}}}}}',
+    "a.yaml": definition("acme/a:1.0.0", { platform: "kubernetes" }),
+  });
+  const [source, types] = [join(folder, "values.yaml"), `--types=${join(folder, "a.yaml")}`];
+  const stdout = await migrate(source, "pulumi", newFolder(), [types]);
+  assert.match(stdout, /so namespace is "agent-control".*\n.*so agentsNamespace is "agents"/);
+  assert.match(stdout, /UPSERT_EXISTING_OBJECTS=true .* pulumi preview/);
+  await fails([source, types, "--out", newFolder(), "--root", "/srv"], /--root, .* are for hosts/);
+});
+
 test("it overwrites nothing, and writes nothing when it fails", async () => {
   const source = installation("");
   const used = scratch({ "index.ts": "mine" });
@@ -127,6 +173,7 @@ test("it overwrites nothing, and writes nothing when it fails", async () => {
 
   const out = newFolder();
   await fails([source, "--out", out, "--target", "cdk8s"], /hosts need --target pulumi/);
+  await fails([source, "--out", out, "--namespace", "agents"], /--namespace is for Helm values/);
   await fails([scratch(), "--out", out], /invalid-installation: .* there is no .*local_config\.yaml/);
   await fails([join(source, MAIN), "--out", out], /has no agentControlDeployment\.chartValues/);
   await fails([installation('config: {password: "canary\n'), "--out", out], /a\/local_config\.yaml:1:/);

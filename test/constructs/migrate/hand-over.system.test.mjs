@@ -96,3 +96,16 @@ test("Helm values become a cdk8s app that synthesises, and a Secret for Flux", n
     NR_LICENSE_KEY: "canary-licence",
   });
 });
+
+test("Helm values become a Pulumi program that compiles, and updates in place", needs(pulumiProgram), async () => {
+  const out = join(scratch(), "agents");
+  await migrate(join(fixtures, "helm-values.yaml"), "pulumi", out, [
+    "--types",
+    join(fixtures, "collector.yaml"),
+    "--offline",
+  ]);
+  linkPackages(out);
+  await compile(7, out, "--noEmit");
+  const stack = await pulumiStack(out);
+  assert.match(await stack.ok(["config"]), /enableConfigMapMutable +true\n.*enableSecretMutable +true/);
+});

@@ -1,0 +1,53 @@
+import { resolve } from "node:path";
+import type { Platform } from "../../core/definition/definition";
+import { fatal } from "../../core/errors/problems";
+import { DEFAULT_ROOTS, targetPaths } from "../../core/host/layout";
+import type { OperatingSystem } from "../../core/host/plan";
+import type { SupervisorKind } from "../../provider/supervisor/supervisor";
+import type { Target } from "../generator/module";
+import type { Installation, Report } from "./installation";
+import type { SourceOptions } from "./source";
+
+export interface PlacementOptions extends SourceOptions {
+  readonly target: Target;
+  readonly os?: OperatingSystem;
+  readonly supervisor?: SupervisorKind;
+  readonly namespace?: string;
+}
+
+/** Where the sub-agents run. What is undefined has the constructs' default. */
+export interface Placement {
+  readonly target: Target;
+  readonly platform: Platform;
+  readonly root?: string | undefined;
+  readonly supervisor?: SupervisorKind | undefined;
+  readonly namespace?: string | undefined;
+  readonly agentsNamespace?: string | undefined;
+}
+
+/** In another namespace than the installation's, the project would run a second set of agents and adopt nothing. */
+export function inCluster(options: PlacementOptions, { agentsNamespace }: Installation, report: Report): Placement {
+  const { source, target, namespace, root, fleetData, os, supervisor } = options;
+  if ([root, fleetData, os, supervisor].some((flag) => flag !== undefined)) {
+    throw fatal(
+      "invalid-setting",
+      `${source} is Helm values; --root, --fleet-data, --os and --supervisor are for hosts`,
+    );
+  }
+  const assumed = (why: string, setting: string, name: string) =>
+    report.notes.push(
+      `${why}, so ${setting} is "${name}". If the cluster has another, set it in the program's shared.`,
+    );
+  if (!namespace) assumed("No --namespace was given", "namespace", "agent-control");
+  if (!agentsNamespace) assumed("The values set no subAgentsNamespace", "agentsNamespace", "agents");
+  return { target, platform: "kubernetes", namespace, agentsNamespace };
+}
+
+export function onHost(options: PlacementOptions, platform: OperatingSystem): Placement {
+  const { source, target, namespace, supervisor, root: given = DEFAULT_ROOTS[platform] } = options;
+  const refusal = (why: string) => fatal("invalid-setting", `${source} is a host's installation, and ${why}`);
+  if (target === "cdk8s") throw refusal("hosts need --target pulumi");
+  if (namespace !== undefined) throw refusal("--namespace is for Helm values");
+  const root = targetPaths(platform).isAbsolute(given) ? given : resolve(given);
+  return { target, platform, supervisor, root: root === DEFAULT_ROOTS[platform] ? undefined : root };
+}
