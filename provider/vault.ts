@@ -28,6 +28,8 @@ export interface VaultSource {
   readonly timeoutSeconds?: number | undefined;
 }
 
+const SOURCE_SETTINGS = ["url", "token", "engine", "namespace", "caFile", "proxy", "timeoutSeconds"];
+
 type Fail = (code: ResolverErrorCode, why: string) => ResolverError;
 
 /** Many sub-agents ask for one secret at once. Nothing is kept once it has come, so a rotation is never missed. */
@@ -57,11 +59,17 @@ function requestFor(name: string, source: VaultSource, path: string, fail: Fail)
   const { namespace, engine = "kv2", caFile, proxy, timeoutSeconds = 30 } = source;
   const setting = `vault.sources.${name}`;
   const wrong = (what: string) => fail("vault-misconfigured", `${setting}.${what}`);
+  // With `namespace` or `engine` misspelt, another secret than the one meant could be read.
+  const stray = Object.keys(source).find((key) => !SOURCE_SETTINGS.includes(key));
+  if (stray) throw wrong(`${stray} is not a setting (there are: ${SOURCE_SETTINGS.join(", ")})`);
+  if (typeof source.token !== "string" && !isRecord(source.token)) {
+    throw wrong("token must be text, { env: NAME } or { file: PATH }");
+  }
   const url = URL.canParse(source.url) ? new URL(source.url) : undefined;
   if (!url || !/^https?:$/.test(url.protocol)) throw wrong("url must be an https: or http: URL");
   if (engine !== "kv1" && engine !== "kv2") throw wrong('engine must be "kv1" or "kv2"');
   if (!(timeoutSeconds > 0 && timeoutSeconds <= 86_400)) throw wrong("timeoutSeconds must be above 0, at most a day");
-  const token = readCredential(source.token ?? "", `${setting}.token`).trim();
+  const token = readCredential(source.token, `${setting}.token`).trim();
   if (!/^[!-~]+$/.test(token)) throw wrong("token is empty, or holds characters that no token has");
 
   const segments = path.split("/").filter(Boolean);

@@ -2,10 +2,12 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { createServer as createTlsServer } from "node:https";
 import { connect } from "node:net";
 import { test } from "node:test";
 import { inspect } from "node:util";
 import { readVault } from "#lib/provider/vault";
+import { certificates } from "../registry/fake-registry.mjs";
 import { freePort } from "../rigs/processes.mjs";
 
 const token = "token-canary";
@@ -44,6 +46,17 @@ test("follows a standby node to the active one, once", async (t) => {
   assert.equal(active.requests[0].headers["x-vault-token"], token);
   const twice = await serve(t, redirectTo(standby.url));
   await failure(read({ url: twice.url }), "vault-unavailable", /307/);
+});
+
+test("never follows a redirect from HTTPS to HTTP", async (t) => {
+  const plain = await serve(t, (response) => response.end(secret));
+  const { caFile, tls } = certificates();
+  const standby = createTlsServer(tls, (_, response) => response.writeHead(307, { location: plain.url }).end());
+  await once(standby.listen(0, "127.0.0.1"), "listening");
+  t.after(() => standby.close().closeAllConnections());
+  const url = `https://127.0.0.1:${standby.address().port}`;
+  await failure(read({ url, caFile }), "vault-unavailable", /redirects to http:.*would travel in clear/);
+  assert.equal(plain.requests.length, 0);
 });
 
 test("tries again while a node catches up, but not for ever", async (t) => {
@@ -92,6 +105,8 @@ test("names a wrong reference or setting before any request", async (t) => {
   await wrong(read({ url, engine: "kv3" }), /vault\.sources\.main\.engine/);
   await wrong(read({ url, token: "two\ncanary" }), /vault\.sources\.main\.token/);
   await wrong(read({ url, token: undefined }), /vault\.sources\.main\.token/);
+  await wrong(read({ url, token: 5 }), /vault\.sources\.main\.token must be/);
+  await wrong(read({ url, namspace: "a" }), /vault\.sources\.main\.namspace is not a setting/);
   await wrong(read({ url, timeoutSeconds: -1 }), /vault\.sources\.main\.timeoutSeconds/);
   assert.equal(requests.length, 0);
 });
