@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
-import type { KubeConfig } from "@kubernetes/client-node" with { "resolution-mode": "import" };
+import type { Cluster, KubeConfig } from "@kubernetes/client-node" with { "resolution-mode": "import" };
 import { ClusterError } from "../../core/errors/cluster-error";
+import { proxyFor } from "../../registry/network/proxy";
 
 export interface ClusterChoice {
   readonly kubeconfig?: string;
@@ -34,10 +35,23 @@ export async function loadKubeconfig({ kubeconfig, context }: ClusterChoice): Pr
   }
 
   if (context) merged.setCurrentContext(context);
-  if (merged.getCurrentCluster()) return merged;
+  const cluster = merged.getCurrentCluster();
+  if (cluster) {
+    // With no user, the library passes over the cluster's certificate authority too.
+    merged.loadFromClusterAndUser(withProxy(cluster), merged.getCurrentUser() ?? { name: "anonymous" });
+    return merged;
+  }
   const wanted = merged.currentContext ? `no cluster for the context "${merged.currentContext}"` : "no current context";
   const known = merged.contexts.map(({ name }) => name).join(", ") || "none";
   throw invalid(`the kubeconfig has ${wanted}; choose one with --context (it has: ${known})`);
+}
+
+/** kubectl heeds HTTPS_PROXY and NO_PROXY where the kubeconfig names no proxy, but never for this machine itself. */
+function withProxy(cluster: Cluster): Cluster {
+  if (cluster.proxyUrl || !URL.canParse(cluster.server)) return cluster;
+  const server = new URL(cluster.server);
+  const isLocal = /^(localhost|127(\.\d+){3}|\[::1\])$/.test(server.hostname);
+  return isLocal ? cluster : { ...cluster, proxyUrl: proxyFor(server, undefined)?.href };
 }
 
 function readInto(config: KubeConfig, file: string): KubeConfig {

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
+import { certificates, fakeProxy, reply, serve } from "../registry/fake-registry.mjs";
 import { noCluster } from "../rigs/kubernetes-tools.mjs";
 import { cli, freePort } from "../rigs/processes.mjs";
 import { scratch } from "../rigs/scratch.mjs";
@@ -43,4 +44,27 @@ test("of several kubeconfigs the first wins, and a cluster that is down ends a w
   assert.equal(down.status, 1);
   assert.match(JSON.parse(down.stdout).error.message, new RegExp(`:${ports[0]} cannot be reached`));
   assert.match((await status(["--kubernetes", "--context", "b"], { KUBECONFIG })).stderr, /context "b".*it has: a/);
+});
+
+test("goes through HTTPS_PROXY as kubectl does: not to this machine itself", async (t) => {
+  const { caFile, tls } = certificates("cluster.invalid");
+  const cluster = await serve(t, (_, response) => reply(response, 404), tls);
+  const proxy = await fakeProxy(t, cluster);
+  async function tunnelsTo(server) {
+    const config = {
+      "current-context": "a",
+      clusters: [{ name: "a", cluster: { server, "certificate-authority": caFile } }],
+      contexts: [{ name: "a", context: { cluster: "a" } }],
+    };
+    const KUBECONFIG = join(scratch({ config: JSON.stringify(config) }), "config");
+    const { stderr } = await status(["--kubernetes"], {
+      KUBECONFIG,
+      https_proxy: proxy.url,
+      no_proxy: "other.invalid",
+    });
+    assert.match(stderr, /agent-not-in-cluster/);
+    return [...new Set(proxy.requests.splice(0).map(({ url }) => url))];
+  }
+  assert.deepEqual(await tunnelsTo("https://cluster.invalid"), ["cluster.invalid:443"]);
+  assert.deepEqual(await tunnelsTo(cluster.url), []);
 });
