@@ -49,7 +49,7 @@ export class KubernetesAgent<
     });
     const { plan } = rendered;
     for (const name of props.createNamespaces ? [plan.namespace, plan.agentsNamespace] : []) {
-      this.node.addDependency(app.namespace(cluster, name, this));
+      app.needNamespace(cluster, name, this);
     }
     for (const [key, manifest] of Object.entries(plan.objects)) {
       this.#objects.set(key, new AgentObject(this, key, manifest, app));

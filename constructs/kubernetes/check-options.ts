@@ -1,4 +1,6 @@
+import { type AgentType, definitionOf } from "../../core/agent-type";
 import { Problems } from "../../core/errors/problems";
+import { isRecord } from "../../core/records";
 import { checkSettings, FLAG, MAP, type Rules, TEXT } from "../check-settings";
 import type { KubernetesAgentOptions, KubernetesPlacement } from "./options";
 
@@ -25,5 +27,6 @@ export const SHARED_RULES: Rules<Shared> = {
 export function checkOptions(options: unknown, rules: Rules, construct: string): void {
   const problems = new Problems(construct);
   checkSettings(options, rules, problems);
+  if (isRecord(options)) problems.attempt(() => definitionOf(options.type as AgentType));
   problems.throwIfFailed();
 }

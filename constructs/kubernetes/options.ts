@@ -12,7 +12,11 @@ export interface KubernetesAgentOptions {
    * @default false
    */
   readonly rollOnChange?: boolean | undefined;
-  /** Creates `namespace` and `agentsNamespace`, each once however many sub-agents ask. @default false */
+  /**
+   * Creates `namespace` and `agentsNamespace`, each once however many sub-agents ask. They stay when the sub-agents
+   * go, since others may have put things in them.
+   * @default false
+   */
   readonly createNamespaces?: boolean | undefined;
 }
 

@@ -53,6 +53,7 @@ function recordRegistrations(monitor) {
       parent: nameOf(request.getParent()),
       provider: nameOf(request.getProvider()),
       dependencies: request.getDependenciesList().map(nameOf).sort(),
+      retained: request.getRetainondelete(),
       secretOutputs: request.getAdditionalsecretoutputsList(),
     });
     return register(request, done);

@@ -30,7 +30,7 @@ export class KubernetesAgent<
   constructor(name: string, args: KubernetesAgentArgs<Values, Env>, opts: pulumi.ComponentResourceOptions = {}) {
     // The engine is not given the arguments: it would store them, and they may hold secrets that nothing marks.
     super("agent-constructs:kubernetes:KubernetesAgent", name, {}, opts);
-    this.agentId = args.agentId ?? name;
+    this.agentId = args?.agentId ?? name;
     this.#name = name;
     this.#registered = this.#register(args as Args, opts).catch((error) => {
       throw withoutStack(error);
@@ -46,19 +46,17 @@ export class KubernetesAgent<
   }
 
   async #register(args: Args, opts: pulumi.ComponentResourceOptions): Promise<Record<string, ObjectResource>> {
-    if (args.createNamespaces && opts.retainOnDelete) {
-      const message = "createNamespaces would delete what retainOnDelete keeps; declare the namespaces yourself";
-      throw refusal(this.#name, "invalid-setting", message);
-    }
     const output = renderInputs(this.#name, args, { parent: this, dependsOn: opts.dependsOn });
     const rendered = (await settle(output)) as Rendered<KubernetesPlan>;
     for (const warning of [...rendered.warnings, ...exposureWarnings(rendered, this.#name)]) {
       pulumi.log.warn(formatDiagnostic(warning), this);
     }
     const namespaces = await this.#joinCluster(rendered, args);
-    // A component's own dependsOn orders its children's creation, but not their deletion.
+    // A component's own dependsOn orders its children's creation, but not their deletion. Older engines do not hand
+    // its retainOnDelete down.
     const after = (earlier: readonly pulumi.Resource[]): pulumi.CustomResourceOptions => ({
       parent: this,
+      retainOnDelete: opts.retainOnDelete,
       dependsOn: withInputs({ output, asked: opts.dependsOn ?? [] }, (plain) =>
         [(plain as { asked: pulumi.Resource[] }).asked, namespaces, earlier].flat().filter(Boolean),
       ),

@@ -26,9 +26,8 @@ export class Cluster {
   namespace(name: string, asker: string): Promise<pulumi.Resource> {
     const existing = this.#namespaces.get(name);
     if (existing) return existing;
-    const manifest = namespaceManifest(name);
-    this.claims.claim(`createNamespaces of ${asker}`, [manifest]);
-    const namespace = this.#register(name, { name, labels: manifest.metadata.labels });
+    this.claims.claim(`createNamespaces of ${asker}`, [namespaceManifest(name)]);
+    const namespace = this.#register(name, name);
     this.#namespaces.set(name, namespace);
     return namespace;
   }
@@ -36,21 +35,22 @@ export class Cluster {
   /** For a preview that does not know the name yet, and so cannot tell who shares it. */
   unknownNamespace(title: string): Promise<pulumi.Resource> {
     const name = markParts("", { secretPaths: [], unknownPaths: [[]] }) as pulumi.Output<string>;
-    return this.#register(title, { name, labels: namespaceManifest("").metadata.labels });
+    return this.#register(title, name);
   }
 
   /**
-   * It has no parent, and its name owes nothing to who asked. Otherwise removing that sub-agent would delete the
-   * namespace, with all that the others have in it.
+   * Deleting a namespace deletes all that anyone has in it, so it is retained. A retained `Namespace` would fail the
+   * next `up` as "already exists"; a patch of nothing but the name creates one that is missing, and leaves be one that
+   * is there. It has no parent, since it is shared.
    */
-  async #register(title: string, metadata: NonNullable<core.v1.NamespaceArgs["metadata"]>): Promise<pulumi.Resource> {
+  async #register(title: string, name: pulumi.Input<string>): Promise<pulumi.Resource> {
     const { provider } = this;
     const providerName =
       provider &&
       String(await settle(provider.urn))
         .split("::")
         .pop();
-    const name = ["agent-constructs", providerName, title].filter(Boolean).join("/");
-    return new core.v1.Namespace(name, { metadata }, { provider });
+    const resourceName = ["agent-constructs", providerName, title].filter(Boolean).join("/");
+    return new core.v1.NamespacePatch(resourceName, { metadata: { name } }, { provider, retainOnDelete: true });
   }
 }

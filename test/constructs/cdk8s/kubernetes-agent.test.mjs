@@ -208,7 +208,39 @@ test("creates each namespace once, before all that asked, and as no sub-agent's"
   assert.deepEqual(objects[0].metadata, {
     name: "agent-control",
     labels: { "app.kubernetes.io/managed-by": "agent-constructs" },
+    annotations: {
+      "kustomize.toolkit.fluxcd.io/prune": "disabled",
+      "argocd.argoproj.io/sync-options": "Prune=false,Delete=false",
+    },
   });
+});
+
+test("sharing namespaces never puts charts in a cycle", () => {
+  const ask = (chart, id, agentsNamespace) =>
+    new KubernetesAgent(chart, id, exporter({ createNamespaces: true, agentsNamespace }));
+  for (const arrange of [
+    (chart) => ask(new Chart(chart, "inner"), "b"),
+    (chart, app) => chart.addDependency(Chart.of(ask(new Chart(app, "other"), "b"))),
+    (chart, app) => [ask(new Chart(app, "other"), "b", "more"), ask(chart, "c", "more")],
+  ]) {
+    const { objects } = synth((chart, app) => [ask(chart, "a"), arrange(chart, app)]);
+    assert.equal(names(objects).filter((name) => name === "Namespace /agents").length, 1);
+  }
+});
+
+test("one name in two namespaces fails where cdk8s would write both objects to one file", () => {
+  const twice = (yamlOutputType, chartOfSecond) => () => {
+    const build = (chart, app) => {
+      new KubernetesAgent(chart, "a", exporter({ agentId: "probe" }));
+      new KubernetesAgent(chartOfSecond(chart, app), "b", exporter({ agentId: "probe", agentsNamespace: "more" }));
+    };
+    return synth(build, { app: { yamlOutputType } }).objects.length;
+  };
+  const [same, other] = [(chart) => chart, (_, app) => new Chart(app, "other")];
+  const clash = /chart\/a\/config and \w+\/b\/config would both be written to the file ConfigMap\.probe/;
+  assert.throws(twice(YamlOutputType.FILE_PER_RESOURCE, other), clash);
+  assert.throws(twice(YamlOutputType.FOLDER_PER_CHART_FILE_PER_RESOURCE, same), clash);
+  assert.equal(twice(YamlOutputType.FOLDER_PER_CHART_FILE_PER_RESOURCE, other)(), 6);
 });
 
 test("two sub-agents that render one object fail, naming both, unless their clusters differ", () => {

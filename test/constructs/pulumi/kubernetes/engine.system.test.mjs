@@ -64,19 +64,26 @@ test("a sub-agent's life on the real engine", needs(pulumiProgram), async () => 
   );
 
   // The sub-agent that first asked for the namespaces goes, and the other's release moves to a new API version.
+  // Its Secret is replaced, which must not take the release with it.
   Object.assign(stack.env, { AGENTS: "b", KEY: "canary-2", HELM_API: "v2" });
   const changed = await operationsOf(stack.up);
   assert.deepEqual(changed.toSorted(), [
+    "create b/values",
     "delete a/release",
     "delete a/repository",
     "delete a/values",
+    "delete b/values",
     "update b/release",
-    "update b/values",
   ]);
+  assertOrder(changed, "delete b/values", "create b/values", "update b/release");
   assert.doesNotMatch(stack.stateText() + stack.transcript, /canary/);
 
   const deleted = await operationsOf(stack.destroy);
-  for (const part of ["repository", "values"]) {
-    assertOrder(deleted, "delete b/release", `delete b/${part}`, "delete agent-constructs/agent-control");
-  }
+  assert.deepEqual(deleted.toSorted(), [
+    "delete b/release",
+    "delete b/repository",
+    "delete b/values",
+    "delete gateway",
+  ]);
+  assert.equal(deleted[0], "delete b/release");
 });

@@ -44,7 +44,7 @@ test("a Service does not go before the workload whose pods it waits for", async 
   );
 });
 
-test("a namespace is made once for each provider, and belongs to no sub-agent", async () => {
+test("a namespace is made once for each provider, belongs to no sub-agent, and is never deleted", async () => {
   const { resources } = await runProgram(() => {
     const provider = new k8s.Provider("staging", { kubeconfig: "{}" });
     const args = exporter({ createNamespaces: true, namespace: pulumi.output("agents") });
@@ -54,7 +54,9 @@ test("a namespace is made once for each provider, and belongs to no sub-agent", 
       new KubernetesAgent("c", { ...args, agentId: "a" }, { provider }),
     ];
   });
-  const namespaces = resources.filter(({ type }) => type.endsWith(":Namespace"));
+  const namespaces = resources.filter(({ type }) => type.endsWith(":NamespacePatch"));
+  for (const { inputs, retained } of namespaces)
+    assert.deepEqual([inputs.metadata, retained], [{ name: "agents" }, true]);
   assert.deepEqual(namespaces.map(({ name, parent, provider }) => [name, parent, provider]).sort(), [
     ["agent-constructs/agents", undefined, undefined],
     ["agent-constructs/staging/agents", undefined, "staging"],
@@ -234,6 +236,21 @@ test("refuses what the other fronts refuse, naming the resource", async () => {
     one(() => exporter({ agentNamespace: "a" })),
     /did you mean "agentsNamespace"/,
   );
-  const retained = () => new KubernetesAgent("a", exporter({ createNamespaces: true }), { retainOnDelete: true });
-  await assert.rejects(runProgram(retained), /would delete what retainOnDelete keeps/);
+  await assert.rejects(
+    one(() => undefined),
+    /otel: .*the arguments must be an object/,
+  );
+  await assert.rejects(
+    one(() => ({ type: "otel.yaml" })),
+    /otel: .*type must be an AgentType/,
+  );
+});
+
+test("retainOnDelete keeps every object", async () => {
+  const retained = async (retainOnDelete) => {
+    const { resources } = await runProgram(() => new KubernetesAgent("a", exporter(), { retainOnDelete }));
+    return resources.filter(({ parent }) => parent === "a").map((resource) => resource.retained);
+  };
+  assert.deepEqual(await retained(true), [true, true, true]);
+  assert.deepEqual(await retained(undefined), [false, false, false]);
 });
