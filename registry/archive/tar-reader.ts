@@ -50,6 +50,8 @@ async function* headersAndData(file: string, name: string): AsyncGenerator<ReadE
   let ended = false;
   const parser = new Parser({ strict: true, zstd: false, brotli: false })
     .on("entry", (entry: ReadEntry) => {
+      // A global header can give another size than the parser goes by. The excess would pass for entries of its own.
+      if (entry.size !== entry.remain) failure ??= new Error("an entry has two sizes");
       pieces.push(entry);
       entry.on("data", (data) => pieces.push(data));
     })

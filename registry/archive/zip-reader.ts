@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { buffer } from "node:stream/consumers";
+import { crc32 } from "node:zlib";
 import { type Entry, getFileNameLowLevel, openPromise, type ZipFile } from "yauzl";
 import type { RawEntry } from "./check";
 
@@ -25,7 +26,12 @@ async function rawEntry(zip: ZipFile, entry: Entry): Promise<RawEntry> {
   const kind = path.endsWith("/") ? DIRECTORY : mode & KIND_BITS || FILE;
   const size = entry.uncompressedSize;
   async function* content(): AsyncGenerator<Buffer> {
-    yield* await zip.openReadStreamPromise(entry);
+    let checksum = 0;
+    for await (const chunk of await zip.openReadStreamPromise(entry)) {
+      checksum = crc32(chunk, checksum);
+      yield chunk;
+    }
+    if (checksum !== entry.crc32) throw new Error(`the checksum of ${path} is wrong`);
   }
   if (entry.isEncrypted()) return { kind: "other", path, what: "encrypted" };
   if (kind === DIRECTORY) return { kind: "directory", path, mode: mode || 0o755 };

@@ -157,6 +157,26 @@ describe("refused", () => {
     await assert.rejects(list(checkEntries(many, "linux", "pkg")), { code: "archive-too-large" });
   });
 
+  test("a file with two sizes, whose excess would pass for entries of the stream that we send on", async () => {
+    const inner = `${"x".repeat(1024)}${tarOf([file("../escape")]).toString("latin1")}`;
+    const size = (type, bytes) => ({ path: "pax", type, body: `13 size=${bytes}\n` });
+    const entries = [
+      size("GlobalExtendedHeader", 1024),
+      size("ExtendedHeader", inner.length),
+      file("agent", { body: inner }),
+    ];
+    await assert.rejects(listTar(entries), { code: "archive-damaged", message: /two sizes/ });
+  });
+
+  test("a zip whose content does not fit its checksum", async () => {
+    const zip = new ZipFile();
+    zip.addBuffer(Buffer.from("original"), "agent", { compress: false });
+    zip.end();
+    const bytes = await buffer(zip.outputStream);
+    bytes.write("O", bytes.indexOf("original"));
+    await assert.rejects(list(entriesOf(bytes, "zip")), { code: "archive-damaged", message: /checksum of agent/ });
+  });
+
   test("damage", async () => {
     const tar = tarOf([file("agent", { body: "x".repeat(2000) })]);
     const cut = [gzipSync(tar).subarray(0, 60), gzipSync(tar.subarray(0, 1024))];
