@@ -12,6 +12,9 @@ export function createPackageSource(
     parseVersion(request).digest ?? options.pins?.packages[formatPackage(request)] ?? request.appliedDigest;
   return {
     knownDigest,
+    demandsSignature: ({ publicKeyUrl }) =>
+      options.verifySignatures !== false &&
+      Boolean(publicKeyUrl || options.requireSignatures || options.publicKeys?.length),
     async fetch(request) {
       const { pullPackage }: typeof import("./pull-package") = require("./pull-package");
       return pullPackage(request, knownDigest(request), options, reporter);

@@ -17,6 +17,7 @@ export function fetchingOnce(source: PackageSource): PackageSource {
   const fetched = new Map<string, Promise<VerifiedPackage>>();
   return {
     knownDigest: (request) => source.knownDigest(request),
+    demandsSignature: (request) => source.demandsSignature(request),
     fetch(request) {
       const key = JSON.stringify(request);
       const verified = fetched.get(key) ?? source.fetch(request);
@@ -45,7 +46,10 @@ export class Packages {
         const recorded = this.recordOf(one);
         // A key that is new has yet to vouch for the package.
         if (!recorded?.content || recorded.publicKeyUrl !== one.publicKeyUrl) return one;
-        const same = this.source.knownDigest(await this.request(one)) === recorded.content.digest;
+        const request = await this.request(one);
+        // So has a check that was off when the package was installed.
+        if (!recorded.content.signed && this.source.demandsSignature(request)) return one;
+        const same = this.source.knownDigest(request) === recorded.content.digest;
         return same ? { ...one, content: recorded.content } : one;
       }),
     );
