@@ -13,10 +13,30 @@ import type { Blob, Destination, Source } from "./store";
 
 const REF_NAME = "org.opencontainers.image.ref.name";
 const nameOf = (entry: unknown) => textOf(fieldsOf(fieldsOf(entry).annotations)[REF_NAME]) ?? "";
+const tagOf = (entry: unknown) => nameOf(entry).replace(/.*:/, "");
+const digestIn = (entry: unknown) => fieldsOf(entry).digest;
+
+/** The entries less the bare tags that only repeat a `REPOSITORY:TAG`. */
+function withoutAliases(entries: readonly unknown[]): unknown[] {
+  const full = entries.filter((entry) => nameOf(entry).includes(":"));
+  const aliases = new Set(full.map((entry) => `${tagOf(entry)}@${digestIn(entry)}`));
+  return entries.filter((entry) => !aliases.has(`${nameOf(entry)}@${digestIn(entry)}`));
+}
+
+/** A bare tag for each tag that means one thing in the whole folder. */
+function aliasesOf(entries: readonly unknown[]): unknown[] {
+  const byTag = new Map<string, unknown[]>();
+  for (const entry of entries) byTag.set(tagOf(entry), [...(byTag.get(tagOf(entry)) ?? []), entry]);
+  return [...byTag].flatMap(([tag, [first, ...others]]) => {
+    const isClear = nameOf(first) !== tag && others.every((other) => digestIn(other) === digestIn(first));
+    return isClear ? [{ ...fieldsOf(first), annotations: { [REF_NAME]: tag } }] : [];
+  });
+}
 
 /**
  * An OCI image-layout folder. We name entries `REPOSITORY:TAG`, so that one folder holds many repositories.
- * A bare `TAG`, as `oras cp` writes it, answers for any repository.
+ * Other tools know only a bare `TAG`. So we add that name too while it is unambiguous, and one that they wrote
+ * answers for any repository.
  */
 export class Layout implements Source, Destination {
   readonly #blobs: BlobFolder;
@@ -68,18 +88,19 @@ export class Layout implements Source, Destination {
       const name = `${repository}:${tag}`;
       const manifests = index.manifests.filter((entry) => nameOf(entry) !== name);
       if (tag !== undefined) manifests.push({ ...descriptor, annotations: { [REF_NAME]: name } });
+      manifests.push(...aliasesOf(manifests));
       manifests.sort((a, b) => Number(nameOf(a) > nameOf(b)) - Number(nameOf(a) < nameOf(b)));
       await writeAtomically(join(this.name, "oci-layout"), '{"imageLayoutVersion":"1.0.0"}\n');
       await writeAtomically(this.#indexFile, `${JSON.stringify({ ...index, manifests }, null, 2)}\n`);
     });
   }
 
-  /** Entries and fields that other tools wrote are kept as they are. */
+  /** Without our aliases. Entries and fields that other tools wrote are kept as they are. */
   async #index(): Promise<Record<string, unknown> & { manifests: unknown[] }> {
     const bytes = await readIfPresent(this.#indexFile);
     if (!bytes && this.use === "write") return { schemaVersion: 2, mediaType: MediaType.index, manifests: [] };
     const index = fieldsOf(bytes && parseJson(bytes));
-    if (Array.isArray(index.manifests)) return { ...index, manifests: index.manifests };
+    if (Array.isArray(index.manifests)) return { ...index, manifests: withoutAliases(index.manifests) };
     const why = bytes ? "its index.json is not an OCI index" : "it has no index.json";
     throw new RegistryError("registry-setting", `${this.name} is not an OCI layout folder: ${why}`);
   }

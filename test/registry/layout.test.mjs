@@ -19,6 +19,20 @@ test("one folder holds several repositories, written at the same time", async ()
   assert.deepEqual(readdirSync(location).sort(), ["blobs", "index.json", "oci-layout"]);
 });
 
+test("other tools find a build by its bare tag, for as long as that means one thing", async () => {
+  const location = scratch();
+  const push = (repository, files) => buildPackage({ location, repository, version: "1", files });
+  const names = () =>
+    JSON.parse(readFileSync(join(location, "index.json"))).manifests.map(
+      ({ annotations }) => annotations["org.opencontainers.image.ref.name"],
+    );
+  await push("acme/a", { a: "a" });
+  assert.deepEqual(names(), ["1", "acme/a:1"]);
+  await assert.rejects(pull({ location }, { repository: "acme/b", version: "1" }), { code: "not-found" });
+  await push("acme/b", { b: "b" });
+  assert.deepEqual(names(), ["acme/a:1", "acme/b:1"]);
+});
+
 test("the target's platform picks the build, as tar.gz or zip, under one signature", async () => {
   const key = signingKey();
   const files = { "bin/agent": "#!/bin/sh\n" };

@@ -145,12 +145,15 @@ for (const secure of [false, true]) {
       const source = ["--package", "theirs/agent:1.0.0", "--public-key", "ed.pub"];
       await succeed(["mirror", ...source, "--registry", registry.host, ...flags, "--to", "./gap"], user.at);
       const to = ["--to", `${registry.host}/inside`, ...flags.map((flag) => flag.replace(/^--(registry-)?/, "--to-"))];
-      const { stdout } = await succeed(["mirror", ...source, "--registry", "./gap", ...to], user.at);
+      await succeed(["mirror", ...source, "--registry", "./gap", ...to], user.at);
       await cosignVerify("ed.pub", `${registry.host}/inside/theirs/agent:1.0.0`);
 
-      const [digest] = /sha256:\w+/.exec(stdout);
-      await tool(orasProgram(), "cp", "--from-oci-layout", "--to-oci-layout", `gap@${digest}`, "by-oras:1.0.0");
-      assert.deepEqual((await pull({ location: join(cwd, "by-oras") })).files, { agent: "for amd64" });
+      const digest = await tool(orasProgram(), "resolve", "--oci-layout", "gap:1.0.0");
+      for (const tag of ["1.0.0", `${digest.replace(":", "-")}.sig`]) {
+        await tool(orasProgram(), "cp", "--from-oci-layout", "--to-oci-layout", `gap:${tag}`, `by-oras:${tag}`);
+      }
+      const pulled = await pull({ location: join(cwd, "by-oras"), publicKeys: [{ file: join(cwd, "ed.pub") }] });
+      assert.deepEqual([pulled.files, pulled.signed], [{ agent: "for amd64" }, true]);
     });
   });
 }
