@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { ValidationError } from "./errors/validation-error";
+import { decodeText } from "./yaml/text-file";
 
 /**
  * A password, token or key: the value itself, or where to read it at each use.
@@ -18,8 +19,9 @@ export function readCredential(credential: Credential, setting: string): string 
     return value;
   }
   try {
-    return readFileSync(credential.file, "utf8").replace(/^\uFEFF|\r?\n$/g, "");
+    return decodeText(readFileSync(credential.file), credential.file).replace(/^\uFEFF|\r?\n$/g, "");
   } catch (error) {
+    // Only the code: an error in decoding would show a line of the file.
     throw unavailable(`cannot read ${credential.file} (${(error as NodeJS.ErrnoException).code})`);
   }
 }

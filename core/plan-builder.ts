@@ -12,11 +12,7 @@ export class PlanBuilder {
   readonly unknownPaths: PlanPath[] = [];
   readonly problems: Problems;
 
-  constructor(
-    readonly scope: Scope,
-    /** The definition is being loaded, which is the one time to warn of its own text. */
-    readonly isRehearsal = false,
-  ) {
+  constructor(readonly scope: Scope) {
     this.problems = scope.problems;
   }
 

@@ -67,8 +67,9 @@ export function outsideReferences(type: AgentType, options: Pick<RenderOptions, 
   const { platform, declared, outside } = definitionOf(type);
   const names = new Set(outside);
   // What is wrong with the values is for `render` to report.
-  const scope = new Scope(platform, declared.variables, new Problems(), recordingLookup(names));
-  resolveValues(declared, { values: options.values }, scope, new Set());
+  const ignored = new Problems();
+  const scope = new Scope(platform, declared.variables, ignored, recordingLookup(names));
+  ignored.attempt(() => resolveValues(declared, { values: options.values }, scope, new Set()));
   return [...names].filter((name) => !name.startsWith("nr-env:"));
 }
 

@@ -1,5 +1,6 @@
-import type { AgentType } from "./agent-type";
+import { type AgentType, definitionOf } from "./agent-type";
 import type { Variable, VariableGroup } from "./definition/variables";
+import type { DefinitionFile } from "./definition-files";
 import type { Diagnostic } from "./errors/diagnostic";
 import { Problems } from "./errors/problems";
 import { outsideReferences, type RenderOptions, render } from "./render";
@@ -15,11 +16,25 @@ export function checkByRendering(type: AgentType, given: Given): Diagnostic[] {
   if (given.values !== undefined) return rehearse(type, given);
   const always = rehearse(type, { ...given, values: UNKNOWN });
   if (always.some(({ severity }) => severity === "error")) return always;
-  return rehearse(type, { ...given, values: requiredAsUnknown(type.variables) }).map((diagnostic) =>
+  const defaults = unknownWhere(type.variables, ({ required }) => required);
+  return rehearse(type, { ...given, values: defaults }).map((diagnostic) =>
     diagnostic.severity === "error"
       ? { ...diagnostic, severity: "warning", message: `with the defaults, ${diagnostic.message}` }
       : diagnostic,
   );
+}
+
+/** Each is valid by itself, but `import` and `push` take only one file for an id and a platform. */
+export function warnOfRepeats(files: readonly DefinitionFile[], problems: Problems): void {
+  const firsts = new Map<string, DefinitionFile>();
+  for (const file of files) {
+    const { id, platform, text } = file.type;
+    const first = firsts.get(`${id} ${platform}`) ?? file;
+    firsts.set(`${id} ${platform}`, first);
+    if (first.type.text === text) continue;
+    const message = `${first.path} also defines ${id} for ${platform}, and differs; give one of them another version`;
+    problems.warn("duplicate-type", message, { at: definitionOf(file.type).versionAt });
+  }
 }
 
 /** What only a deployment supplies passes as unknown. */
@@ -31,8 +46,9 @@ function rehearse(type: AgentType, given: Given): Diagnostic[] {
   return problems.diagnostics;
 }
 
-function requiredAsUnknown(members: readonly (Variable | VariableGroup)[]): object {
+/** Values that leave the picked variables unknown, and all others at their defaults. */
+export function unknownWhere(members: VariableGroup["members"], isPicked: (variable: Variable) => boolean): object {
   const valueFor = (member: Variable | VariableGroup) =>
-    member.kind === "group" ? requiredAsUnknown(member.members) : member.required ? UNKNOWN : undefined;
+    member.kind === "group" ? unknownWhere(member.members, isPicked) : isPicked(member) ? UNKNOWN : undefined;
   return Object.fromEntries(members.map((member) => [member.name, valueFor(member)]));
 }

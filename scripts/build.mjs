@@ -19,7 +19,10 @@ function compileFormatSchema() {
   const reporting = { allErrors: true, verbose: true, messages: false, strictTypes: true };
   const ajv = new Ajv({ ...reporting, allowUnionTypes: true, ownProperties: true, code: { source: true } });
   const code = standaloneCode(ajv.addSchema(closed, "format"), { validate: "format" });
-  writeFileSync(join(lib, "core/definition/compiled-schema.js"), code);
+  // ajv copies its list of errors at every `$ref`, which takes minutes on a file with a flood of them.
+  const appending = code.replace(/vErrors\.concat\(([\w.]+)\)/g, "append(vErrors, $1)");
+  const append = "function append(list, more) { for (const item of more) list.push(item); return list; }";
+  writeFileSync(join(lib, "core/definition/compiled-schema.js"), `${appending}\n${append}\n`);
 }
 
 /**

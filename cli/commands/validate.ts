@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import { tryDefinitionFiles } from "../../core/definition-files";
 import type { Diagnostic } from "../../core/errors/diagnostic";
 import { Problems } from "../../core/errors/problems";
-import { checkByRendering } from "../../core/validate";
+import { checkByRendering, warnOfRepeats } from "../../core/validate";
 import type { Variants } from "../../core/values/resolve";
 import { readValuesLayer } from "../../core/values/values-file";
 import { ExitStatus } from "../exit-status";
@@ -39,6 +39,7 @@ export function define(command: Command): void {
 function validate(paths: string[], { values: files, variant, root, strict, format }: Flags): void {
   const problems = new Problems();
   const loaded = tryDefinitionFiles(paths, problems, stderrReporter);
+  warnOfRepeats(loaded, problems);
   const values = files?.map((file) => readValuesLayer(file, problems));
   const types = loaded.flatMap(({ path, type }) => {
     // With several types, an error in the values has to say which of them it is about.

@@ -9,7 +9,7 @@ import { isReference, templateOf } from "../templates/parse";
 import { Scope } from "../templates/scope";
 import { UNKNOWN } from "../values/markers";
 import { entriesOf, field, type Node, stringIn, walk } from "../yaml/nodes";
-import type { SourceFile } from "../yaml/source-file";
+import type { Place, SourceFile } from "../yaml/source-file";
 import { readTree } from "../yaml/tree";
 import type { Definition, Platform } from "./definition";
 import { checkProtocol, checkProtocolInText } from "./protocol";
@@ -20,6 +20,7 @@ export interface LoadedDefinition extends Definition {
   readonly namespace: string;
   readonly name: string;
   readonly version: string;
+  readonly versionAt?: Place;
   /** The outside references in the definition's own text, such as `nr-env:NAME`, but for a host's holes. */
   readonly outside: readonly string[];
   readonly warnings: readonly Diagnostic[];
@@ -45,7 +46,8 @@ export function loadDefinition(source: SourceFile): LoadedDefinition {
   const definition = { id: `${namespace}/${name}:${version}`, platform, declared, deployment };
   const outside = rehearse(definition, problems);
   problems.throwIfFailed();
-  return { ...definition, namespace, name, version, outside, warnings: problems.diagnostics };
+  const versionAt = field(root, "version")?.at;
+  return { ...definition, namespace, name, version, versionAt, outside, warnings: problems.diagnostics };
 }
 
 function platformOf(platform: string, system: string): Platform | undefined {
@@ -60,7 +62,7 @@ function platformOf(platform: string, system: string): Platform | undefined {
 function rehearse(definition: Definition, problems: Problems): string[] {
   const outside = new Set<string>();
   const { platform, declared } = definition;
-  const builder = new PlanBuilder(new Scope(platform, declared.variables, problems, recordingLookup(outside)), true);
+  const builder = new PlanBuilder(new Scope(platform, declared.variables, problems, recordingLookup(outside)));
   const settings = {
     agentId: UNKNOWN,
     root: UNKNOWN,

@@ -13,10 +13,12 @@ type FileCode =
   | "invalid-yaml"
   /** A map has the same key twice. */
   | "duplicate-key"
-  /** Input is past 10 MiB, as written or once its aliases are expanded. */
+  /** Input is past 10 MiB, as written or once its aliases are expanded, or has over 4 million YAML tokens. */
   | "too-large"
   /** Input is nested more than 100 levels deep, or holds itself. */
-  | "too-deep";
+  | "too-deep"
+  /** There are more than 1,000 errors, or warnings, and the rest are not shown. */
+  | "too-many-problems";
 
 type DefinitionCode =
   /** `protocol_version` is missing, unquoted or not `MAJOR.MINOR`. */
@@ -40,9 +42,7 @@ type DefinitionCode =
   /** Two executables, files or labels have the same name. */
   | "duplicate-name"
   /** A package id is not among the definition's `packages`. */
-  | "unknown-package"
-  /** Something is valid but probably not what was meant. A warning. */
-  | "suspicious-field";
+  | "unknown-package";
 
 type ReferenceCode =
   /** Text starts with `${nr-` but is no well-formed reference. */

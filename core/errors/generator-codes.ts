@@ -2,7 +2,7 @@
 export type GeneratorDiagnosticCode =
   /** Generated files, or the lock file, no longer match their definitions. */
   | "stale-output"
-  /** Two definitions differ, but have one id and platform. */
+  /** Two definitions differ, but have one id and platform. In `validate`, a warning. */
   | "duplicate-type"
   /** A file that we did not generate is where the output would go. */
   | "output-exists"

@@ -10,10 +10,14 @@ interface ProblemDetails {
   readonly suggestion?: string;
 }
 
-/** Gathers diagnostics, so that one run reports them all. */
+/** Of each severity. Nobody reads more, and a generated file may have millions. */
+const MOST_PROBLEMS = 1000;
+
+/** Gathers diagnostics, so that one run reports them all. Past `MOST_PROBLEMS` errors, `error` throws those it has. */
 export class Problems {
   // An alias or a reference that is used twice meets the same problem twice.
   readonly #found = new Map<string, Diagnostic>();
+  readonly #reported = { error: 0, warning: 0 };
 
   constructor(private readonly construct?: string) {}
 
@@ -64,7 +68,14 @@ export class Problems {
   }
 
   #report(severity: Diagnostic["severity"], code: DiagnosticCode, text: string, details: ProblemDetails): void {
+    if (this.#reported[severity] >= MOST_PROBLEMS) {
+      const message = `only the first ${MOST_PROBLEMS} ${severity}s are shown`;
+      this.add([{ severity, code: "too-many-problems", message }]);
+      if (severity === "error") throw new ValidationError(this.diagnostics);
+      return;
+    }
     const { at, variable, suggestion } = details;
+    const before = this.#found.size;
     this.add([
       {
         severity,
@@ -75,6 +86,7 @@ export class Problems {
         ...(suggestion && { suggestion }),
       },
     ]);
+    this.#reported[severity] += this.#found.size - before;
   }
 }
 

@@ -1,5 +1,7 @@
 const LONGEST_QUOTE = 100;
 const LONGEST_LIST = 12;
+/** Comparing takes quadratic time, and what is longer was not typed. */
+const LONGEST_NAME = 300;
 
 /** The user's text for a message: on one line, of bounded length, with invisible characters spelt out. */
 export function quoted(text: string): string {
@@ -17,6 +19,7 @@ export function alternatives(names: Iterable<string>): string {
 /** The candidate that `name` is most likely a slip for, if any is close. */
 export function nearestName(name: string, candidates: Iterable<string>): string | undefined {
   const simplify = (text: string) => text.toLowerCase().replace(/[-_\s]/g, "");
+  if (name.length > LONGEST_NAME) return undefined;
   const wanted = simplify(name);
   let nearest: string | undefined;
   let limit = Math.max(1, Math.min(Math.round(wanted.length / 3), 4)) + 1;

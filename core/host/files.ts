@@ -57,17 +57,15 @@ export function buildFiles(deployment: Node | undefined, target: Target, builder
     const text = buildPath(node, ["copies", path], os, builder);
     const source = builder.parse(text, node, "copy_from_file", ANY_PATH);
     if (source === undefined) return text.parts.join("");
-    if (!isAbsolute(source, os)) {
-      builder.refuse(node, `copy_from_file must be an absolute path inside the root, not ${shown(text)}`);
-      return source;
-    }
     const root = target.root.parts.join("");
-    const [first = ""] = paths.relative(root, source).split(paths.sep);
-    const isInside = first !== "" && first !== ".." && !paths.isAbsolute(paths.relative(root, source));
+    const resolved = paths.resolve(root, source);
+    const fromRoot = paths.relative(root, resolved);
+    const isInside = fromRoot !== "" && fromRoot.split(paths.sep)[0] !== ".." && !paths.isAbsolute(fromRoot);
     if (!isInside && !target.root.unknown) {
       builder.refuse(node, `copy_from_file must be inside the root ${root}, but ${shown(text)} is outside it`);
     }
-    return paths.resolve(source);
+    builder.mark(["copies", path], { unknown: target.root.unknown && !isAbsolute(source, os) });
+    return resolved;
   }
 
   function filesOfMap(source: Node | undefined, path: string): Record<string, PlanText> {

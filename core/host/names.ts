@@ -7,7 +7,8 @@ const RESERVED_ON_WINDOWS = /^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9Â¹Â
 /** Why `name` is not one path segment on the target; undefined if it is. */
 export function segmentProblem(name: string, os: OperatingSystem): string | undefined {
   if (name === "" || name === "." || name === "..") return 'it must be one path segment, and not empty, "." or ".."';
-  if (/[/\\]/.test(name)) return "it must be one path segment, with no / or \\";
+  if (name.includes("/")) return "it must be one path segment, with no /";
+  if (os === "windows" && name.includes("\\")) return "it must be one path segment, with no \\";
   if (/[\p{Cc}\p{Cs}]/u.test(name)) return "it holds a control character";
   if ((os === "windows" ? name.length : Buffer.byteLength(name)) > LONGEST_NAME) {
     return `it is longer than ${LONGEST_NAME} ${os === "windows" ? "characters" : "bytes"}`;

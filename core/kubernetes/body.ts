@@ -57,16 +57,11 @@ export class ObjectBody {
     return this.#text(this.builder.scope.text(node, { mayBeYaml: true }));
   }
 
+  /** A number or boolean in the definition's own text. In a manifest, `defaultMode: 0644` is meant as octal. */
   #literal(node: ScalarNode): Json {
-    const { value, spelling, at } = node;
-    const { problems, isRehearsal } = this.builder;
-    const forKubectl = asKubectlReads(node);
-    if (forKubectl === undefined) problems.error("unsafe-number", `this is ${UNSAFE_NUMBER}`, { at });
-    else if (forKubectl !== value && isRehearsal) {
-      const message = `${spelling} is ${value} in YAML 1.2; for the octal number write ${spelling?.replace("0", "0o")}`;
-      problems.warn("suspicious-field", message, { at });
-    }
-    return value;
+    const value = asKubectlReads(node);
+    if (value === undefined) this.builder.problems.error("unsafe-number", `this is ${UNSAFE_NUMBER}`, { at: node.at });
+    return value ?? null;
   }
 
   /** A user's value. Nothing in it is a template, and its nulls stay. */

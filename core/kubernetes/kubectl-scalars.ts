@@ -10,7 +10,7 @@ const LARGEST_EXACT = 2n ** 53n;
 export function asKubectlReads({ value, spelling }: ScalarNode): ScalarNode["value"] | undefined {
   if (spelling !== undefined && value !== null) {
     if (TRUE.test(spelling) || FALSE.test(spelling)) return TRUE.test(spelling);
-    const digits = /^[-+.\d]/.test(spelling) ? spelling.replaceAll("_", "") : "";
+    const digits = digitsOf(spelling);
     const [, sign, magnitude] = INTEGER.exec(digits) ?? [];
     if (magnitude !== undefined) {
       const integer = BigInt(magnitude.replace(/^0(?=[0-7]+$)/, "0o"));
@@ -19,4 +19,10 @@ export function asKubectlReads({ value, spelling }: ScalarNode): ScalarNode["val
     if (FLOAT.test(digits)) return Number.isFinite(Number(digits)) ? Number(digits) : spelling;
   }
   return typeof value === "number" && !Number.isFinite(value) ? undefined : value;
+}
+
+/** Go's reader drops every `_` after a sign or a digit, but after a point only those between digits. It takes `0b-1` too. */
+function digitsOf(spelling: string): string {
+  if (spelling.startsWith(".")) return spelling.replace(/(?<=\d)_(?=\d)/g, "");
+  return /^[-+\d]/.test(spelling) ? spelling.replaceAll("_", "").replace(/^0b(?<sign>[-+])/, "$<sign>0b") : "";
 }

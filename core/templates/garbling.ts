@@ -10,6 +10,8 @@ type Slot =
 const VALUE_START = /^ *(?:(?:- +)*["']?[\w./-]+["']?: +|(?:- +)+)(.*)$/;
 /** One word, which YAML reads as that word or as a boolean. Most values are, so they are let through first. */
 const HARMLESS = /^[a-z][\w./-]*$/i;
+/** The start of a line tells its slots, so a long one is not read again for each reference. */
+const LONGEST_LEAD = 300;
 
 const slots = new WeakMap<Template, Map<Reference, Slot>>();
 
@@ -46,7 +48,7 @@ function slotsOf(template: Template): Map<Reference, Slot> {
     const next = template[index + 1] ?? "";
     if (isReference(part)) found.set(part, slotOf(before, typeof next === "string" ? next : "x"));
     const text = typeof part === "string" ? part : "x";
-    before = text.includes("\n") ? text.slice(text.lastIndexOf("\n") + 1) : before + text;
+    before = (text.includes("\n") ? text.slice(text.lastIndexOf("\n") + 1) : before + text).slice(0, LONGEST_LEAD);
   });
   slots.set(template, found);
   return found;

@@ -72,7 +72,9 @@ function padLines(text: string, spaces: number): string {
   return text.replaceAll("\n", `\n${" ".repeat(spaces)}`);
 }
 
-/** The text in quotes, if a message may show it. */
+/** The text in quotes, if a message may show it. A URL loses its user, password and query, where credentials go. */
 export function shown(text: Text): string {
-  return text.secret || text.outside ? "the value given" : quoted(text.parts.join(""));
+  if (text.secret || text.outside) return "the value given";
+  const whole = text.parts.join("");
+  return quoted(whole.includes("://") ? whole.replace(/:\/\/.*@/s, "://***@").replace(/\?.+/s, "?***") : whole);
 }

@@ -56,11 +56,11 @@ export function fromProgram(root: unknown, problems: Problems, { name, secret, u
   return problems.attempt(() => convert(root, secret)) ?? UNKNOWN_NODE;
 }
 
-/** Also true of objects from another realm, such as a test runner's sandbox. */
+/** Also true of `process.env`, and of objects from another realm, such as a test runner's sandbox. */
 function isPlainObject(value: unknown): value is object {
   if (typeof value !== "object") return false;
   const prototype = Object.getPrototypeOf(value);
-  return prototype === null || Object.getPrototypeOf(prototype) === null;
+  return value === process.env || prototype === null || Object.getPrototypeOf(prototype) === null;
 }
 
 function describeForeign(value: unknown): string {

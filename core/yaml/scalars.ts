@@ -5,7 +5,7 @@ const UNPRINTABLE = /[\p{Cc}\p{Cs}\u2028\u2029\uFEFF\uFFFE\uFFFF]/u;
 const EVERY_UNPRINTABLE = new RegExp(UNPRINTABLE, "gu");
 const SYNTAX = /^$|^[\s,[\]{}#&*!|>'"%@`]|^[-?:]( |$)|^(---|\.\.\.)|: | #|[\s:]$/;
 const WORD = /^(y|n|yes|no|on|off|true|false|null|~|=|<<|[-+]?\.(inf|nan))$/i;
-const NUMBER = /^[-+]?(0x[\da-f]*|0o[0-7]*|0b[01]*|(\d[\d:,]*)?(\.\d*)?(e[-+]?\d+)?)$/i;
+const NUMBER = /^[-+]?(0x[\da-f]*|0o[0-7]*|0b[-+]?[01]*|(\d[\d:,]*)?(\.\d*)?(e[-+]?\d+)?)$/i;
 const DATE_OR_SYMBOL = /^(\d{4}-\d\d?-\d\d?($|[Tt ])|:)/;
 
 /** Whether the text, unquoted, is one scalar of those very characters. It may still read as another type. */

@@ -10,11 +10,15 @@ import {
   type YAMLError,
 } from "yaml";
 import { fatal, Problems } from "../errors/problems";
-import { MAX_BYTES, MAX_DEPTH, TOO_DEEP, TOO_LARGE } from "./limits";
+import { MAX_BYTES, MAX_DEPTH, MAX_TOKENS, TOO_DEEP, TOO_LARGE } from "./limits";
 import type { SourceFile } from "./source-file";
 
 /** Past a few, they only echo the first. */
 const MOST_SYNTAX_ERRORS = 20;
+const MOST_FAULTS_OF_A_KIND = 200;
+const MOST_DOCUMENTS = 100;
+/** A long file that is no YAML at all shows that in its first characters, and the rest is then not parsed. */
+const SAMPLE_LENGTH = 32 * 1024;
 const QUOTE_IT = "if this is text, put it in quotes";
 
 // The library's messages quote the source, which may be secret. Those that never do are passed on.
@@ -43,14 +47,39 @@ const PASTING_SLIPS: readonly [RegExp, string][] = [
 /** The one document in a file, or null if it has none. Throws if the text is not well-formed or past a limit. */
 export function parseDocument(source: SourceFile): ParsedNode | null {
   refuseUnlessText(source);
-  // Duplicate keys and merges are left to our own walk: the library's take quadratic time.
-  const composer = new Composer({ schema: "core", resolveKnownTags: false, merge: false, uniqueKeys: false });
-  const documents = [...composer.compose(tokens(source), true, source.text.length)];
+  if (source.text.length > 4 * SAMPLE_LENGTH) {
+    // The cut makes faults of its own, but few, and near it.
+    const sample = compose(source, SAMPLE_LENGTH).flatMap(faults);
+    const early = sample.filter(({ pos }) => pos[0] < SAMPLE_LENGTH / 2);
+    if (early.length >= MOST_SYNTAX_ERRORS) refuseFaults(early, source);
+  }
+  refuseTooManyTokens(source);
+  const documents = compose(source, source.text.length);
   refuseFaults(documents.flatMap(faults), source);
   const [first, second] = documents.filter((document) => !isEmpty(document));
   if (!second) return first?.contents ?? null;
   throw fatal("invalid-yaml", "a second YAML document starts here; a file holds only one", {
     at: source.at(second.range[0]),
+  });
+}
+
+/** The documents in the first `length` characters. */
+function compose(source: SourceFile, length: number): Document.Parsed[] {
+  // Duplicate keys and merges are left to our own walk: the library's take quadratic time.
+  const composer = new Composer({ schema: "core", resolveKnownTags: false, merge: false, uniqueKeys: false });
+  limitFaults(composer);
+  return [...composer.compose(tokens(source, length), true, length)];
+}
+
+/** The library makes an Error, with its stack, of every fault, and has no option to stop. */
+function limitFaults(composer: Composer): void {
+  const report: (...fault: unknown[]) => void = Reflect.get(composer, "onError");
+  const counts = new Map<string, number>();
+  Reflect.set(composer, "onError", (place: unknown, code: ErrorCode, message: string, isWarning?: boolean) => {
+    const kind = `${code} ${isWarning}`;
+    const count = counts.get(kind) ?? 0;
+    counts.set(kind, count + 1);
+    if (count < MOST_FAULTS_OF_A_KIND) report(place, code, message, isWarning);
   });
 }
 
@@ -86,14 +115,30 @@ function refuseUnlessText(source: SourceFile): void {
   throw fatal("invalid-encoding", message, { at: source.at(control) });
 }
 
+function refuseTooManyTokens(source: SourceFile): void {
+  // No character makes more than two tokens.
+  if (source.text.length * 2 < MAX_TOKENS) return;
+  let count = 0;
+  for (const _ of new Lexer().lex(source.text)) {
+    if (++count <= MAX_TOKENS) continue;
+    const message = `the file has more than ${MAX_TOKENS / 1e6} million YAML tokens, which is the limit`;
+    throw fatal("too-large", message, { at: source.at(0) });
+  }
+}
+
 /** Parses lexeme by lexeme, so that endless nesting is refused before it costs time or stack. */
-function* tokens(source: SourceFile): Generator<CST.Token> {
+function* tokens(source: SourceFile, length: number): Generator<CST.Token> {
   const parser = new Parser();
-  let errors = 0;
-  for (const lexeme of new Lexer().lex(source.text)) {
+  let [errors, documents] = [0, 0];
+  for (const lexeme of new Lexer().lex(source.text.slice(0, length))) {
     for (const token of parser.next(lexeme)) {
       yield token;
       if (token.type === "error" && ++errors > MOST_SYNTAX_ERRORS) return;
+      if (token.type === "document" && ++documents > MOST_DOCUMENTS) {
+        throw fatal("invalid-yaml", "the file holds many YAML documents, and may hold only one", {
+          at: source.at(token.offset),
+        });
+      }
     }
     // Besides the collections, the stack holds the document and a scalar.
     if (parser.stack.length > MAX_DEPTH + 2) {

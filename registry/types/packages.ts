@@ -1,7 +1,8 @@
 import type { AgentType } from "../../core/agent-type";
-import type { Variable, VariableGroup } from "../../core/definition/variables";
+import { ValidationError } from "../../core/errors/validation-error";
 import { outsideReferences, renderHost } from "../../core/render";
 import type { Reporter } from "../../core/reporter";
+import { unknownWhere } from "../../core/validate";
 import { UNKNOWN } from "../../core/values/markers";
 import { formatPackage, type PackageName } from "../oci/reference";
 
@@ -10,9 +11,7 @@ export type DeclaredPackage = Partial<PackageName> & { readonly typeId: string; 
 
 export function declaredPackages(type: AgentType): DeclaredPackage[] {
   if (type.platform === "kubernetes") return [];
-  const references = Object.fromEntries(outsideReferences(type, {}).map((name) => [name, UNKNOWN] as const));
-  const values = unknownWhereRequired(type.variables);
-  const { plan, unknownPaths } = renderHost(type, { agentId: UNKNOWN, values, env: UNKNOWN, references });
+  const { plan, unknownPaths } = renderDefaults(type);
   return Object.entries(plan.packages).map(([packageId, planned]) => {
     const known = (field: keyof PackageName) =>
       unknownPaths.some((path) => path.every((step, i) => step === ["packages", packageId, field][i]))
@@ -21,6 +20,21 @@ export function declaredPackages(type: AgentType): DeclaredPackage[] {
     const fields = { repository: known("repository"), version: known("version"), publicKeyUrl: known("publicKeyUrl") };
     return { typeId: type.id, packageId, ...fields };
   });
+}
+
+/** A default that its field refuses, such as an empty version, is one that users must replace: it counts as required. */
+function renderDefaults(type: AgentType) {
+  const references = Object.fromEntries(outsideReferences(type, {}).map((name) => [name, UNKNOWN] as const));
+  const renderWithout = (refused: readonly unknown[]) => {
+    const values = unknownWhere(type.variables, ({ required, path }) => required || refused.includes(path));
+    return renderHost(type, { agentId: UNKNOWN, root: UNKNOWN, values, env: UNKNOWN, references });
+  };
+  try {
+    return renderWithout([]);
+  } catch (error) {
+    if (!(error instanceof ValidationError)) throw error;
+    return renderWithout(error.diagnostics.map(({ variable }) => variable));
+  }
 }
 
 /** Gives a package the key URL of each definition that names its repository, so that it is checked as a host would. */
@@ -50,12 +64,4 @@ export function defaultPackages(
   }
   for (const warning of warnings) reporter.warn(warning);
   return [...found.values()];
-}
-
-function unknownWhereRequired(members: readonly (Variable | VariableGroup)[]): object {
-  return Object.fromEntries(
-    members
-      .filter((member) => member.kind === "group" || member.required)
-      .map((member) => [member.name, member.kind === "group" ? unknownWhereRequired(member.members) : UNKNOWN]),
-  );
 }

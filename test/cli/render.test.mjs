@@ -224,3 +224,15 @@ describe("schema", { concurrency: 2 }, () => {
     assert.ok((await compiled("schema types/host.yaml --partial --variant levels=trace"))({ level: "trace" }));
   });
 });
+
+test("validate warns of two files that differ, and have one id and platform", async () => {
+  const other = definition({ deployment: "{enable_file_logging: true}" });
+  const same = { "a.yaml": definition({}), "b.yaml": definition({}), "w.yaml": definition({ platform: "windows" }) };
+  const { status, stderr } = await cli(["validate", ".", "--strict"], { cwd: scratch({ ...same, "c.yaml": other }) });
+  assert.match(
+    stderr,
+    /^c\.yaml:4:10: warning duplicate-type: a\.yaml also defines shop\/org\.shop\.meter:0\.3\.1 for/,
+  );
+  assert.match(stderr, /0 errors, 1 warning\n/);
+  assert.equal(status, 1);
+});

@@ -10,6 +10,8 @@ test("a file is read at each use, as an editor on Windows saves it", () => {
   assert.equal(readCredential(credential, "vault.token"), "first");
   writeFiles(folder, { token: "\uFEFFsecond\r\n" });
   assert.equal(readCredential(credential, "vault.token"), "second");
+  writeFiles(folder, { token: Buffer.from("\uFEFFthird\r\n", "utf16le") });
+  assert.equal(readCredential(credential, "vault.token"), "third");
 });
 
 test("a missing variable or file is named with its setting", () => {

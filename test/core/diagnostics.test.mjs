@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { formatAnnotation } from "#lib/core/errors/format";
-import { failure, fileType, header, load, rendered } from "./support.mjs";
+import { failure, fileType, header, load, refused, rendered } from "./support.mjs";
 
 const CANARY = "hunter2canary";
 const type = fileType("${nr-var:port}${nr-var:license_key}${nr-var:config}", {
@@ -94,4 +94,16 @@ test("an annotation escapes what would end a workflow command", () => {
     formatAnnotation({ severity: "warning", code: "unknown-field", message: "100%\n::error::x", location }),
     "::warning file=C%3A\\a%2Cb.yaml,line=2,col=3,title=unknown-field::100%25%0A::error::x",
   );
+});
+
+test("a refused URL is shown without its credentials", () => {
+  const type = fileType("${nr-var:url}", { url: "type: string, default: a, variants: [a]" });
+  for (const [url, shown] of [
+    ["https://ci:p@ss/word@charts.example/a", "https://***@charts.example/a"],
+    ["https://token@charts.example", "https://***@charts.example"],
+    ["https://charts.example/a?sig=abc", "https://charts.example/a?***"],
+  ]) {
+    const { message } = refused(() => rendered(type, { values: `url: ${url}` }), "invalid-variant");
+    assert.equal(message, `url cannot be "${shown}": it takes "a"`);
+  }
 });

@@ -6,7 +6,7 @@ import { AgentType, ValuesFile } from "agent-constructs";
 import { parse } from "yaml";
 import { loadDefinitionFiles } from "#lib/core/definition-files";
 import { scratch } from "../rigs/scratch.mjs";
-import { definition, errorsOf, file, fileType, header, OWN, refused, rendered, textOf } from "./support.mjs";
+import { definition, errorsOf, file, fileType, header, load, OWN, refused, rendered, textOf } from "./support.mjs";
 
 const DEFINITION = `${header()}variables:
   v: {description: Café, type: yaml}
@@ -113,6 +113,31 @@ describe("limits", () => {
     refused(() => file(`a: &a ${nested(60)}\nb: ${nested(60, "*a")}`), "too-deep");
     refused(() => file("a: &a [*a]"), "too-deep", /inside its own anchor/);
     assert.equal(textOf(anyValue, { values: `v: [&a x, ${Array(999).fill("*a")}]` }).split("\n").length, 1000);
+  });
+  test("a flood of faults gives a bounded report", () => {
+    const lines = (count, line) => Array.from({ length: count }, (_, index) => line(index)).join("\n");
+    refused(() => file(`[${",".repeat(9 * MIB)}]`), "invalid-yaml");
+    refused(() => file("--- a\n".repeat(MIB / 4)), "invalid-yaml", /many YAML documents/);
+    assert.equal(errorsOf(() => file("- !x a\n".repeat(MIB))).length, 20);
+    for (const work of [
+      () => file("a: 1\n".repeat(2000)),
+      () => textOf(anyValue, { values: lines(2000, (n) => `k${n}: 1`) }),
+      () => load(`${header()}deployment: {health: {}}\nvariables:\n${lines(2000, (n) => ` k${n}: 1`)}`),
+    ]) {
+      const errors = errorsOf(work);
+      assert.deepEqual([errors.length, errors.at(-1).code], [1001, "too-many-problems"]);
+    }
+    const { warnings } = load(`${header()}deployment:\n${lines(2000, (n) => ` k${n}: 1`)}`);
+    assert.deepEqual([warnings.length, warnings.at(-1).code], [1001, "too-many-problems"]);
+  });
+  test("a long file is not refused for where its sample is cut", () => {
+    for (const item of ['{a: ["b c", {d: e}]}', '"a\n  b"']) {
+      const list = textOf(anyValue, { values: `v: [${Array(10_000).fill(`${item.padEnd(21)}\n `)}]` });
+      assert.equal(parse(list).length, 10_000);
+    }
+  });
+  test("a file too dense for the heap is refused before it is parsed", () => {
+    refused(() => file(`v: [${"1,".repeat(2 * MIB)}]`), "too-large", /tokens/);
   });
   test("a program's values have the same limits", () => {
     const cycle = {};

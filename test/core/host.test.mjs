@@ -151,11 +151,10 @@ describe("loading refuses", () => {
     [entry("text: a"), "missing-field", /kind/],
     [entry("kind: file"), "missing-field", /exactly one of/],
     [entry("kind: file, text: a, copy_from_file: /r/a"), "invalid-field", /exactly one of/],
-    [entry("kind: file, copy_from_file: ../a"), "invalid-field", /absolute path inside the root/],
     [entry("kind: dir_content_from_map, source: a"), "invalid-field", /string_map/],
     [entry('kind: dir_content_from_map, source: "${nr-var:y}"'), "invalid-field", /string_map/],
     [entry('kind: dir_content_from_map, source: "${nr-var:gone}"'), "undeclared-variable", /gone/],
-    ...['""', ".", "..", "a/b", "a\\b", '"a\\n"', "é".repeat(128)].map((name) => [
+    ...['""', ".", "..", "a/b", '"a\\n"', "é".repeat(128)].map((name) => [
       `{filesystem: {${name}: {kind: dir}}}`,
       "invalid-name",
     ]),
@@ -194,10 +193,12 @@ test("copy_from_file must resolve inside the root", () => {
   const deployment = '{filesystem: {f: {kind: file, copy_from_file: "${nr-env:P}"}}}';
   const copyOf = (platform, P) => Object.values(planOf(deployment, { platform }, { env: { P } }).copies)[0];
   assert.equal(copyOf("linux", "/r/..a"), "/r/..a");
+  assert.equal(copyOf("linux", "./packages/a"), "/r/packages/a");
+  assert.equal(copyOf("windows", "packages/a"), "C:\\r\\packages\\a");
   assert.equal(copyOf("windows", "c:/R//a"), "c:\\R\\a");
-  for (const path of ["/etc/shadow", "/r/../etc/shadow", "/rr/a", "/r"])
+  for (const path of ["/etc/shadow", "/r/../etc/shadow", "/rr/a", "/r", "../a", ""])
     refused(() => copyOf("linux", path), "invalid-field", /inside the root/);
-  for (const path of ["D:\\r\\a", "C:\\r\\..\\a", "\\\\host\\r\\a", "\\r\\a"])
+  for (const path of ["D:\\r\\a", "C:\\r\\..\\a", "\\\\host\\r\\a", "\\s\\a", "..\\a", "D:a"])
     refused(() => copyOf("windows", path), "invalid-field", /inside the root/);
 });
 
@@ -238,6 +239,11 @@ describe("on Windows", () => {
 
   const parts = { variables: { m: "type: string_map, default: {}" } };
   const mapDirectory = '{filesystem: {d: {kind: dir_content_from_map, source: "${nr-var:m}"}}}';
+  test("a backslash in a name is refused, though not on Linux", () => {
+    const deployment = "{filesystem: {a\\b: {kind: dir}}}";
+    refused(() => planOf(deployment, { platform: "windows" }), "invalid-name", /one path segment/);
+    assert.deepEqual(planOf(deployment).directories, ["/r/filesystem/meter/a\\b"]);
+  });
   for (const names of [["a:b"], ["NUL"], ["con.txt"], ["Com1.tar.gz"], ["a."], ["a?"], ["a.yaml", "A.yaml"]]) {
     test(`${names} is refused, though not on Linux`, () => {
       const entries = `{filesystem: {${names.map((name) => `"${name}": {kind: dir}`)}}}`;

@@ -150,14 +150,10 @@ test("map keys are not templates, except label keys", () => {
   refused(() => objectOf(objectType('spec: {labels: {"${nr-sub:agent_id}": x, meter: y}}')), "duplicate-name");
 });
 
-test("the definition's own scalars are YAML 1.2, with a warning for what looks octal", () => {
-  const type = objectType("spec: [yes, 0o644, 0644]");
-  assert.deepEqual(objectOf(type).spec, ["yes", 420, 644]);
-  assert.deepEqual(
-    type.warnings.map(({ message }) => message),
-    ["0644 is 644 in YAML 1.2; for the octal number write 0o644"],
-  );
-  assert.deepEqual(rendered(type).warnings, []);
+test("a definition's own scalars are YAML 1.2, but a leading zero is octal, as in any manifest", () => {
+  const type = objectType("spec: [yes, 0o644, 0644, 0400, 089, 1.10, true]");
+  assert.deepEqual(objectOf(type).spec, ["yes", 420, 420, 256, 89, 1.1, true]);
+  assert.deepEqual(type.warnings, []);
 });
 
 test("health has defaults, and takes all five kinds of check", () => {

@@ -187,3 +187,7 @@ test("durations", () => {
     assert.equal(parseDuration(text), undefined, text);
   }
 });
+
+test("env takes process.env as it is", () => {
+  assert.equal(textOf(fileType("${nr-env:PATH}"), { env: process.env }), process.env.PATH);
+});
