@@ -17,7 +17,14 @@ export async function preflight(job: Job, { wanted, ledger }: Survey): Promise<v
     // An image is built where its systemd is not running yet.
     options.start === false ? undefined : checkSupervisor(site, wanted.installation),
     checkClaims(site, wanted.installation, ledger),
+    warnOfSupervisor(job, wanted.installation),
   ]);
+}
+
+async function warnOfSupervisor({ site, desired }: Job, { supervisor, units }: Installation): Promise<void> {
+  if (units.length === 0) return;
+  const query = (await site.supervisor(supervisor)).warnings?.(desired.unitSettings ?? {});
+  for (const warning of query ? await site.query(query) : []) site.host.reporter.warn(warning);
 }
 
 export async function checkRequirements({ target, name }: Site, { requires = [] }: DesiredAgent): Promise<void> {

@@ -78,6 +78,8 @@ export interface Supervisor {
   units(plan: FilledHostPlan, settings: UnitSettings): Unit[];
   /** Answers why this supervisor cannot work on the target, or undefined if it can. */
   obstacle(): Query<string | undefined>;
+  /** Answers with what will not work as the user expects, though the units can run. */
+  warnings?(settings: UnitSettings): Query<string[]>;
   /** Answers for each name, also one that is not installed. */
   states(names: readonly string[]): Query<Record<string, UnitState>>;
   logs(name: string, lines: number): Query<string>;

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { userInfo } from "node:os";
 import { join } from "node:path";
 import { after, before, describe, test } from "node:test";
 import { needs } from "../rigs/requirements.mjs";
@@ -20,6 +21,17 @@ describe("this machine, under a real systemd", { ...needs(requireSystemd), concu
     readdirSync(systemd.unitDirectory, { recursive: true }).filter((path) =>
       path.includes(unit.replace(".service", "")),
     );
+
+  test("a misspelt directive, and a user who does not linger, are each warned of", async (t) => {
+    const host = new TestHost(t, rig);
+    const settings = ["MemoryMaxx=1G", "Nice=1", "After=a.service"].flatMap((line) => ["--unit-setting", line]);
+    const { stderr } = await host.run("apply", "a", agent(rig), ...settings);
+    assert.deepEqual(stderr.match(/ignores the unit setting .*/g), [
+      "ignores the unit setting MemoryMaxx. Did you mean MemoryMax?",
+    ]);
+    const lingers = existsSync(`/var/lib/systemd/linger/${userInfo().username}`);
+    assert.equal(/loginctl enable-linger/.test(stderr), !lingers);
+  });
 
   test("a stopped, disabled or edited unit is found and repaired; a drop-in is shown and left", async (t) => {
     const host = new TestHost(t, rig);

@@ -31,6 +31,15 @@ facts() {
   if_booted manager show --property=Version || true
 }
 
+# Prints the directives that this systemd has, and whether the user's manager ends with the last login.
+knowledge() {
+  for program in /usr/lib/systemd/systemd /lib/systemd/systemd; do
+    if "$program" --no-pager --dump-configuration-items 2>/dev/null; then break; fi
+  done
+  [ "$scope" = user ] && user=$(id -un 2>/dev/null) || return 0
+  [ -e "/var/lib/systemd/linger/$user" ] || echo "no lingering for $user"
+}
+
 states() {
   [ $# -gt 0 ] || return 0
   if_booted manager show --property=Id,LoadState,ActiveState,Job,MainPID,DropInPaths "$@" || return
@@ -96,6 +105,7 @@ forget() {
 
 case $action in
   facts) facts ;;
+  knowledge) knowledge ;;
   states) states "$@" ;;
   logs) logs "$@" ;;
   enable) enable_units "$@" ;;

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { nearestName } from "../../../core/errors/wording";
 import { launchFiles } from "../launch-files";
 import { unitName } from "../names";
 import { type Properties, parseProperties, parseStates } from "../properties";
@@ -50,6 +51,8 @@ export function systemdSupervisor(kind: "systemd" | "systemd-user", context: Sup
       query(call("facts", []), "examine systemd", (output, errors) =>
         obstacleIn(scope, parseProperties(output), errors.trim()),
       ),
+    warnings: (settings) =>
+      query(call("knowledge", []), "examine systemd", (output) => warningsIn(output, Object.keys(settings))),
     states: (names) =>
       query(call("states", names), "read the units' states", (output) =>
         parseStates(output, names, (properties, name) => ({
@@ -82,6 +85,20 @@ function obstacleIn(scope: Scope, facts: Properties, errors: string): string | u
     return 'System units need root: connect as root or with sudo, or use the supervisor "systemd-user"';
   }
   return undefined;
+}
+
+/** A fleet may have several versions of systemd, so a directive that one of them lacks is no error. */
+function warningsIn(output: string, directives: readonly string[]): string[] {
+  const known: string[] = output.match(/^\w+(?==)/gm) ?? [];
+  const unknown = known.includes("Description") ? directives.filter((name) => !known.includes(name)) : [];
+  const warnings = unknown.map((name) => {
+    const nearest = nearestName(name, known);
+    return `this host's systemd ignores the unit setting ${name}${nearest ? `. Did you mean ${nearest}?` : ""}`;
+  });
+  const user = /^no lingering for (.+)/m.exec(output)?.[1];
+  if (user === undefined) return warnings;
+  const advice = `Run "sudo loginctl enable-linger ${user}" on the host.`;
+  return [...warnings, `the agent will stop when ${user} logs out, and will not start at boot. ${advice}`];
 }
 
 function stateOf(properties: Properties): UnitState["state"] {
