@@ -45,7 +45,7 @@ export function readSettings(given: Readonly<Record<string, unknown>>, problems:
     settings: { ...bare.settings, ...withPortablePaths({ registry, vault }) },
   };
   const credentials = credentialsOf(data);
-  const texts = marked.secretPaths.map((path) => partAt(data, path)).filter((part) => typeof part === "string");
+  const texts = marked.secretPaths.flatMap((path) => textsIn(partAt(data, path), path));
   return {
     data,
     secretPaths: [...marked.secretPaths, ...credentials.map(({ path }) => path)],
@@ -70,6 +70,17 @@ function checkConnectionOf({ connection }: Target, problems: Problems): void {
     if (!(error instanceof ConnectionError)) throw error;
     for (const line of error.message.split("\n")) problems.error("invalid-setting", line);
   }
+}
+
+/**
+ * A connection, or the settings of a registry or Vault, is often secret as a whole for the sake of its credential.
+ * Masking its every word, such as the user "root", would leave no error readable.
+ */
+function textsIn(part: unknown, path: PlanPath): string[] {
+  if (typeof part === "string") return [part];
+  const isForLogin = ["connection", "registry", "vault"].includes(String(path[1]));
+  if (isForLogin || typeof part !== "object" || part === null) return [];
+  return Object.values(part).flatMap((child) => textsIn(child, path));
 }
 
 function partAt(data: unknown, path: PlanPath): unknown {
