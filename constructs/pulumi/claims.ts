@@ -11,7 +11,7 @@ export function claimPlace(name: string, target: Target, plan: HostPlan, problem
   const run = pulumi.runtime.getStackResource() ?? pulumi.runtime.getMonitor() ?? claims;
   const places = claims.get(run) ?? new Map<string, string>();
   claims.set(run, places);
-  const place = placeOf(target, plan);
+  const place = placeOf({ target, plan });
   const earlier = places.get(place);
   if (earlier === undefined) places.set(place, name);
   else {

@@ -33,8 +33,8 @@ export interface HostArgs {
    */
   readonly instanceId?: Input<string> | undefined;
   /**
-   * The directory that holds the files and packages of all sub-agents. Changing it replaces the sub-agent, whose
-   * data is lost.
+   * The directory that holds the files and packages of all sub-agents. Changing it replaces the sub-agent: once
+   * the new one is healthy, the old one's data is deleted.
    * @default "/var/lib/newrelic-agent-control", or "C:\ProgramData\New Relic\newrelic-agent-control"
    */
   readonly root?: Input<string> | undefined;

@@ -35,18 +35,13 @@ function restarts(olds: AgentInputs, news: AgentInputs): boolean {
 export interface Difference {
   readonly changes: boolean;
   readonly replaces?: readonly string[];
-  readonly deleteBeforeReplace?: boolean;
 }
 
 /** Any change is an update, or else the state would keep an old key for refresh and destroy. */
 export function difference(olds: AgentState, news: AgentInputs): Difference {
-  if (!isAnotherAgent(olds, news)) {
-    const { drift: _drift, ...stored } = inputsOf(olds);
-    return { changes: !isDeepStrictEqual(stored, news) || (olds.drift !== undefined && !news.skip) };
-  }
-  // On one machine the old and the new would fight over ports and shared files.
-  const deleteBeforeReplace = !holdsUnknown(news.target) && !hasMoved(olds, news) && !hasNewInstance(olds, news);
-  return { changes: true, replaces: ["plan"], deleteBeforeReplace };
+  if (isAnotherAgent(olds, news)) return { changes: true, replaces: ["plan"] };
+  const { drift: _drift, ...stored } = inputsOf(olds);
+  return { changes: !isDeepStrictEqual(stored, news) || (olds.drift !== undefined && !news.skip) };
 }
 
 // An unknown never counts: the engine would delete the agent, data and all, ahead of anything that it depends on.

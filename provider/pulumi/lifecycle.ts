@@ -4,10 +4,11 @@ import { isDeepStrictEqual } from "node:util";
 import { HostError } from "../../core/errors/host-error";
 import { mapValues } from "../../core/records";
 import type { AgentStatus, ApplyFailure } from "../api";
-import { hasMoved, needsApply } from "./changes";
+import { hasMoved, hasNewInstance, needsApply } from "./changes";
 import { driftOf, FAILED_CHANGE } from "./drift";
 import { LeftChanged, withoutUndefined } from "./failure";
-import { heirOf, noteWanted } from "./heirs";
+import { inTurn, leaveMachine, release, resume, standDown } from "./handover";
+import { type KnownResource, noteWanted, predecessorOf } from "./heirs";
 import { keysStillTrusted } from "./host-keys";
 import { RemoteAgent } from "./remote-agent";
 import { type AgentInputs, type AgentState, inputsOf } from "./state";
@@ -15,8 +16,32 @@ import { isVanished, unlessVanished, withAdvice } from "./vanished";
 
 export async function create(inputs: AgentInputs): Promise<{ id: string; outs: AgentState }> {
   const id = randomUUID();
-  if (inputs.skip) noteWanted({ id, state: inputs, applied: false });
-  return { id, outs: inputs.skip ? inputs : await install(new RemoteAgent(id, inputs)) };
+  if (inputs.skip) {
+    noteWanted({ id, state: inputs, applied: false });
+    return { id, outs: inputs };
+  }
+  const old = predecessorOf(inputs);
+  return { id, outs: await (old ? replace(old, id, inputs) : install(new RemoteAgent(id, inputs))) };
+}
+
+/** On one machine the two would fight over ports and shared files. So the old one rests until the engine deletes it. */
+async function replace(old: KnownResource, id: string, news: AgentInputs): Promise<AgentState> {
+  const agent = new RemoteAgent(id, { ...news, learntKeys: keysStillTrusted(old.state, news) });
+  // This refuses, before anything is stopped, a new root that is the old one by another path.
+  await agent.inspect();
+  // At another address this may still be the old machine, which only the old token can tell.
+  const isElsewhere = hasMoved(old.state, news) || hasNewInstance(old.state, news);
+  const { target, learntKeys } = isElsewhere ? { ...news, learntKeys: agent.learntKeys } : old.state;
+  // The old credentials for Vault may have expired.
+  const settings = { ...old.state.settings, vault: news.settings.vault ?? old.state.settings.vault };
+  const predecessor = new RemoteAgent(old.id, { ...old.state, target, learntKeys, settings });
+  const rests = await standDown(predecessor);
+  try {
+    return await install(agent);
+  } catch (error) {
+    if (!rests || error instanceof LeftChanged) throw error;
+    throw withAdvice(error as Error, await resume(predecessor));
+  }
 }
 
 /** With no id, the resource is gone, and the next update creates it. */
@@ -43,10 +68,15 @@ export async function update(id: string, olds: AgentState, news: AgentInputs): P
 
   // Only the token in its ledger can tell a machine that we know from a new one.
   const status = await agent.inspect();
-  if (status) return { outs: needsApply(olds, news) ? await install(agent) : stateOf(agent, status) };
+  // A new machine may have the token from a snapshot, and with it the files of that day.
+  const isSettled = !needsApply(olds, news) && !hasNewInstance(olds, news);
+  if (status) return { outs: isSettled ? stateOf(agent, status) : await install(agent) };
   const leftBehind = hasMoved(olds, news) && olds.status && (await stillInstalled(id, olds));
-  const outs = await install(agent);
-  if (leftBehind) await release(leftBehind).catch((error: Error) => warnOfLeftover(leftBehind, error));
+  const outs = await install(agent).catch((error: unknown) => {
+    if (leftBehind && error instanceof LeftChanged) warnOfLeftover(leftBehind, new Error("the move did not finish"));
+    throw error;
+  });
+  if (leftBehind) await leaveMachine(leftBehind).catch((error: Error) => warnOfLeftover(leftBehind, error));
   return { outs };
 }
 
@@ -57,7 +87,7 @@ export async function remove(id: string, state: AgentState): Promise<void> {
 
 async function install(agent: RemoteAgent): Promise<AgentState> {
   try {
-    const state = stateOf(agent, await agent.apply());
+    const state = stateOf(agent, await inTurn(agent, () => agent.apply()));
     noteWanted({ id: agent.id, state, applied: true });
     return state;
   } catch (error) {
@@ -71,15 +101,7 @@ async function install(agent: RemoteAgent): Promise<AgentState> {
 
 const AFTER_RENAME =
   "If this resource is the other one under a new name, set agentId to the old id, which keeps the agent and its " +
-  "data. To change the id, remove the old resource in one update and add the new one in the next.";
-
-/** Removes the sub-agent, unless another resource of the program wants it. That one gets it, running as it is. */
-async function release(agent: RemoteAgent): Promise<void> {
-  const heir = heirOf(agent.id, agent.state);
-  if (!heir) return agent.remove();
-  if (heir.applied || heir.state.skip) return;
-  if (await new RemoteAgent(agent.id, heir.state).inspect()) await new RemoteAgent(heir.id, heir.state).apply();
-}
+  "data. To change the id too, change agentId in a later update.";
 
 /**
  * The sub-agent at its old address, if it is still there. This is asked before anything is installed at the new one,

@@ -1,11 +1,12 @@
 import { parseDuration } from "../../core/durations";
-import { maskSecrets } from "../../core/mask";
 import type { Reporter } from "../../core/reporter";
 import { createPackageSource } from "../../registry/packages";
 import { type AgentStatus, applyAgent, type DesiredAgent, type Host, refreshAgent, removeAgent } from "..";
+import { withSite } from "../reconcile/site";
 import { connect } from "../transport/connect";
 import { type LearntHostKeys, withLearntKeys } from "../transport/ssh/connection";
 import { secretsOf } from "./failure";
+import { reporterOf } from "./reporter";
 import type { AgentState } from "./state";
 import { fromStoredPlan } from "./stored-plan";
 
@@ -20,8 +21,7 @@ export class RemoteAgent {
     readonly state: AgentState,
   ) {
     this.learntKeys = state.learntKeys;
-    const host = state.target.connection?.host;
-    this.reporter = consoleReporter(host ? `${state.plan.agentId} on ${host}` : state.plan.agentId, secretsOf(state));
+    this.reporter = reporterOf(state);
   }
 
   async apply(): Promise<AgentStatus> {
@@ -34,6 +34,14 @@ export class RemoteAgent {
   /** Undefined if the host has no such sub-agent, or has it under another token. */
   inspect(): Promise<AgentStatus | undefined> {
     return this.#onHost((host) => refreshAgent(host, this.#desired, this.#owner));
+  }
+
+  /** Whether anything is in the sub-agent's own directory. */
+  async hasData(): Promise<boolean> {
+    const names = await this.#onHost((host) =>
+      withSite(host, this.state.plan, ({ target, places }) => target.list(places.layout.own)),
+    );
+    return names.length > 0;
   }
 
   async remove(): Promise<void> {
@@ -72,12 +80,4 @@ export class RemoteAgent {
       await transport.close();
     }
   }
-}
-
-/** The engine shows a provider's output as it comes, but does not say which resource it is about. */
-function consoleReporter(subject: string, secrets: readonly string[]): Reporter {
-  return {
-    progress: (line) => console.log(maskSecrets(`${subject}: ${line}`, secrets)),
-    warn: (line) => console.log(maskSecrets(`${subject}: warning: ${line}`, secrets)),
-  };
 }

@@ -110,6 +110,6 @@ export function endpointOf({ host, port = 22 }: Pick<SshConnection, "host" | "po
 }
 
 /** The place that one sub-agent takes. Only one resource may want it. */
-export function placeOf(target: Target, { root, agentId }: Pick<StoredPlan, "root" | "agentId">): string {
-  return JSON.stringify([addressOf(target), root, agentId]);
+export function placeOf({ target, plan }: { target: Target; plan: Pick<StoredPlan, "root" | "agentId"> }): string {
+  return JSON.stringify([addressOf(target), plan.root, plan.agentId]);
 }

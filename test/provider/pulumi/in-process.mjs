@@ -90,15 +90,17 @@ export class Resource {
   }
 
   async up(args, run = newRun()) {
-    const { changes, inputs } = await this.preview(args, run);
+    const { changes, replaces, inputs } = await this.preview(args, run);
+    const old = { id: this.id, state: this.state };
     try {
-      if (!this.id) ({ id: this.id, outs: this.state } = await run.create(inputs));
+      if (!this.id || replaces) ({ id: this.id, outs: this.state } = await run.create(inputs));
       else if (changes) this.state = (await run.update(this.id, this.state, inputs)).outs;
       this.inputs = inputs;
     } catch (error) {
       if (error.id) Object.assign(this, { id: error.id, state: error.properties, inputs: this.inputs ?? inputs });
       throw error;
     }
+    if (replaces) await run.delete(old.id, old.state);
   }
 
   async refresh() {

@@ -1,16 +1,19 @@
 import assert from "node:assert/strict";
-import { chmodSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { once } from "node:events";
+import { chmodSync, existsSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import pulumi from "@pulumi/pulumi";
+import { AgentType } from "agent-constructs";
 import { cli, waitFor } from "../../rigs/processes.mjs";
 import { needs, requireLinux } from "../../rigs/requirements.mjs";
 import { scratch } from "../../rigs/scratch.mjs";
-import { captureProgress, newRun, Resource, sharedFileType } from "./in-process.mjs";
-import { probeFile, probeRoot, publishProbe } from "./probe.mjs";
+import { captureProgress, newRun, probeType, Resource, sharedFileType } from "./in-process.mjs";
+import { isRunning, probeFile, probeRoot, publishProbe } from "./probe.mjs";
 
 const { location, digest } = await publishProbe();
-captureProgress();
+const progress = captureProgress();
 
 function setUp(t, defaults = {}, ids = undefined) {
   const host = probeRoot({ after: t.after.bind(t) }, ids);
@@ -149,18 +152,108 @@ describe("the provider on this machine", needs(requireLinux), () => {
     await assert.rejects(new Resource(args).up({ agentId: "cache" }), /redis.yaml.*\n.*set agentId to the old id/s);
   });
 
-  test("a new root or id replaces the agent, old one first; an unknown or respelt root does not", async (t) => {
+  test("a new root or id is a replacement, with a warning; an unknown or respelt root is none", async (t) => {
     const { host, agent } = setUp(t, { type: sharedFileType });
     await agent.up();
     for (const change of [{ root: `${host.root}-2` }, { agentId: "other" }]) {
       const { replaces, deleteBeforeReplace } = await agent.preview(change);
-      assert.deepEqual([replaces, deleteBeforeReplace], [["plan"], true]);
+      assert.deepEqual([replaces, deleteBeforeReplace], [["plan"], undefined]);
+      assert.ok(progress().endsWith(`${host.path()} is deleted, data and all.`));
     }
-    assert.equal((await agent.preview({ agentId: "other", connection: { host: "new" } })).deleteBeforeReplace, false);
     assert.equal((await agent.preview({ root: `${host.root}/` })).changes, false);
     const unknown = pulumi.runtime.unknownValue;
     const news = { ...agent.inputs, plan: unknown, target: unknown, settings: unknown, secretRevisions: unknown };
     assert.deepEqual(await newRun().diff(agent.id, agent.state, news), { changes: true });
+  });
+
+  test("a replacement that clashes with the old sub-agent works, and one that fails brings that back", async (t) => {
+    const type = AgentType.fromYaml(`${probeType.text}  shared_filesystem: {redis.yaml: {kind: file, text: x}}\n`);
+    const { host, agent } = setUp(t, { type }, ["probe", "other"]);
+    await agent.up();
+    writeFileSync(host.path("data"), "the agent's own");
+    await assert.rejects(agent.up({ agentId: "other", values: { mode: "broken" } }), /to replace is back as it was/);
+    await agent.refresh();
+    assert.deepEqual(
+      [agent.state.status.healthy, agent.state.drift, host.read("data"), host.isInstalled("other")],
+      [true, undefined, "the agent's own", false],
+    );
+
+    // As with a port, the new one fails while the old one runs.
+    const pid = host.pid();
+    const verify = { path: "sh", args: ["-c", `! grep -qs sleep /proc/${pid}/cmdline`] };
+    await agent.up({ agentId: "other", verify });
+    assert.deepEqual([isRunning(pid), host.isInstalled(), Boolean(host.pid("other"))], [false, false, true]);
+  });
+
+  test("the same root through a link is refused, and the agent is not disturbed", async (t) => {
+    const { host, agent } = setUp(t);
+    await agent.up();
+    const [pid, root] = [host.pid(), join(scratch(), "link")];
+    symlinkSync(host.root, root);
+    await assert.rejects(agent.up({ root }), /Give the root by that path/);
+    assert.equal(host.pid(), pid);
+  });
+
+  test("two resources that swap their ids each end with a running agent", async (t) => {
+    const { args, agent } = setUp(t, {}, ["probe", "other"]);
+    const other = new Resource(args);
+    await Promise.all([agent.up(), other.up({ agentId: "other" })]);
+    const run = newRun();
+    const planned = [await agent.preview({ agentId: "other" }, run), await other.preview({}, run)];
+    const created = await Promise.all(planned.map(({ inputs }) => run.create(inputs)));
+    for (const old of [agent, other]) await old.destroy(run);
+    for (const { id, outs } of created) {
+      const { props } = await newRun().read(id, outs);
+      assert.deepEqual([props.status.healthy, props.drift], [true, undefined]);
+    }
+  });
+
+  test("the old name's delete leaves the agent to a new name whose create failed, or was never tried", async (t) => {
+    const { host, args, agent } = setUp(t, { type: sharedFileType });
+    await agent.up();
+    const [failed, untried] = [newRun(), newRun()];
+    await assert.rejects(new Resource(args).up({ requires: ["/no/such/file"] }, failed), /requires/);
+    await new Resource(args).preview({}, untried);
+    for (const run of [failed, untried]) await run.delete(agent.id, agent.state);
+    assert.equal(host.isInstalled(), true);
+  });
+
+  test("a new instance that has the sub-agent from an old snapshot is brought up to date", async (t) => {
+    const { host, agent } = setUp(t);
+    await agent.up({ instanceId: "i-1" });
+    writeFileSync(host.path("licence.txt"), "last month's");
+    await agent.up({ instanceId: "i-2" });
+    assert.equal(host.read("licence.txt"), "none");
+  });
+
+  test("the secrets of a verify command are masked, also where a whole list or map is the secret", async (t) => {
+    const { agent } = setUp(t, { type: sharedFileType });
+    const args = pulumi.secret(["-c", 'echo "refused $0 and $KEY"; exit 1', "canary-in-list"]);
+    const verify = { path: "sh", args, env: pulumi.secret({ KEY: "canary-in-map" }) };
+    await assert.rejects(agent.up({ verify }), /refused \[secret\] and \[secret\]/);
+  });
+
+  test("an nr-vault value never enters the state, and refresh notices its rotation", async (t) => {
+    let key = "first-secret";
+    const server = createServer((_, response) => response.end(JSON.stringify({ data: { data: { key } } })));
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    t.after(() => server.close().closeAllConnections());
+    const vault = { sources: { main: { url: `http://127.0.0.1:${server.address().port}`, token: "token" } } };
+    const { host, agent } = setUp(t, { vault, values: { licence: "${nr-vault:main:kv:app:key}" } });
+    await agent.up();
+    await agent.refresh();
+    assert.deepEqual([host.read("licence.txt"), agent.state.drift], ["first-secret", undefined]);
+    key = "second-secret";
+    await agent.refresh();
+    assert.match(agent.state.drift.found.join(), /licence.txt is out of date/);
+    const drifted = agent.state;
+    await agent.up();
+    assert.equal(host.read("licence.txt"), "second-secret");
+    assert.doesNotMatch(JSON.stringify([drifted, agent.state, agent.inputs, progress()]), /(first|second)-secret/);
+
+    server.close().closeAllConnections();
+    await agent.destroy();
+    assert.equal(host.isInstalled(), false, "a delete needs no Vault");
   });
 
   test("a sub-agent that is gone from its host is gone from the state after a refresh", async (t) => {

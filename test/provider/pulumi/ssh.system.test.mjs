@@ -110,6 +110,27 @@ describe("the provider over SSH", needs(prepareSshd), () => {
     assert.deepEqual([agent.id, agent.state.drift], [id, undefined]);
   });
 
+  test("a machine that one resource leaves keeps the agent's data, for another that comes later", async (t) => {
+    const args = { type: sharedFileType, root: "/run/agents" };
+    const [early, late] = [new Resource(args), new Resource(args)];
+    const [first, second] = [await machine(t), await machine(t)];
+    await early.up({ connection: first.connection(), verify: { path: "touch", args: ["data"] } });
+    await early.up({ connection: second.connection() });
+    assert.match(progress(), /Its data stays in \/run\/agents\/filesystem\/probe/);
+    await late.up({ connection: first.connection(), requires: ["/run/agents/filesystem/probe/data"] });
+    assert.equal(late.state.status.healthy, true);
+  });
+
+  test("a replacement trusts only the key that the old resource had learnt", async (t) => {
+    const { agent, sshd } = await setUp(t, { type: sharedFileType });
+    const connection = sshd.connection(FIRST_USE);
+    await agent.up({ connection });
+    await sshd.stop();
+    const other = await machine(t, { port: sshd.port, key: sshd.key });
+    await assert.rejects(agent.up({ connection, agentId: "other" }), /is not the key/);
+    assert.equal(other.logins(), 0);
+  });
+
   test("a new address for a machine that has lost the sub-agent does not delete the new install", async (t) => {
     const { host, agent, sshd, wipe } = await setUp(t, { type: sharedFileType });
     await agent.up({ connection: sshd.connection() });
