@@ -1,5 +1,5 @@
 // Finds secrets inside text of any syntax. It errs towards secret: a part taken in error still renders the same.
-import { holdsNoSecret, isSecretSetting } from "./names";
+import { holdsNoSecret, isAboutSecret, isSecretGroup, isSecretSetting } from "./names";
 
 export interface Span {
   readonly start: number;
@@ -44,6 +44,12 @@ const SHAPED = Object.entries({
   token: String.raw`(?<![\w-])(?<value>(?:NR[A-Z]{2}-|AKIA|ASIA|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hv[sbr]\.|eyJ|AIza|sk_live_)[\w.-]{12,})`,
 }).map(([label, source]) => [label, pattern(source)] as const);
 
+/** A YAML key with the lines that are indented under it, and a setting among those. */
+const GROUP = pattern(
+  String.raw`(?=^(?<indent>[ \t]*)(?:-(?<gap> ))?${NAME}:[ \t\r]*(?<value>(?:\n\k<indent>\k<gap>{2}[ \t]+[^\n]*)+))`,
+);
+const MEMBER = pattern(String.raw`^[ \t]+(?:- )?["']?${NAME}["']?:[ \t]+(?:${QUOTED}|${REST_OF_LINE})`);
+
 const PUBLIC_PEM = /-----BEGIN [A-Z ]*(CERTIFICATE|PUBLIC KEY)-----[^-]*-----END [A-Z ]+-----/g;
 const NAMES_A_BUILD = /(version|tag|image|digest|commit|revision|checksum)$/i;
 const REFERENCE = /\$\{nr-[^}]*\}/g;
@@ -54,6 +60,7 @@ export function findSecrets(text: string, name: string, known: Iterable<string> 
     ...NAMED.flatMap((regex) => matches(text, regex, name)).filter(({ label, start, end }) =>
       isSecretSetting(label, text.slice(start, end)),
     ),
+    ...groupMembers(text),
     ...SHAPED.flatMap(([label, regex]) => matches(text, regex, label)),
     ...(NAMES_A_BUILD.test(name) ? [] : randomWords(text, name)),
     ...[...known].flatMap((secret) => occurrences(text, secret, name)),
@@ -72,6 +79,17 @@ function matches(text: string, regex: RegExp, label: string): Span[] {
     const range = value ?? double ?? single ?? escaped;
     return range ? [{ start: range[0], end: range[1], label: groups?.name ?? label }] : [];
   });
+}
+
+/** What stands under `headers:` and the like, in text that is YAML. */
+function groupMembers(text: string): Span[] {
+  return matches(text, GROUP, "")
+    .filter(({ label }) => isSecretGroup(label))
+    .flatMap((group) =>
+      matches(text.slice(group.start, group.end), MEMBER, "")
+        .filter(({ label }) => !isAboutSecret(label))
+        .map(({ start, end, label }) => ({ start: group.start + start, end: group.start + end, label })),
+    );
 }
 
 /** Words with a long run of letters and digits, which no person makes up. A digest or a certificate is public. */

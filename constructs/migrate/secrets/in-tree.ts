@@ -1,6 +1,6 @@
 import { entriesOf, field, mapChildren, type Node, type ScalarNode, stringIn } from "../../../core/yaml/nodes";
 import { findSecrets, type Span, wholeSecret } from "./in-text";
-import { isAboutSecret, isSecretGroup, isSecretSetting } from "./names";
+import { isAboutSecret, isSecretGroup, isSecretNumberName, isSecretSetting } from "./names";
 
 /** A secret, and the dotted path of the scalar that holds it. */
 export interface Found {
@@ -56,17 +56,17 @@ export function withoutSecretKeys(node: Node, onDrop: (path: string) => void, pa
   return mapChildren(rest, (child, key) => withoutSecretKeys(child, onDrop, path ? `${path}.${key}` : key));
 }
 
-/** A child goes by its key, but for `{name: DB_PASSWORD, value: x}` and `["--password", x]`. */
+/** A child goes by its key, but for `{name: DB_PASSWORD, value: x}`, `token: {value: x}` and `["--password", x]`. */
 function nameOf(parent: Node, key: string): string | undefined {
   if (parent.kind === "list") return /^--?([\w.-]+)$/.exec(stringIn(parent.items[Number(key) - 1]) ?? "")?.[1];
-  const isPair = key === "value" && entriesOf(parent).length > 1;
-  return (isPair && stringIn(field(parent, "name") ?? field(parent, "key"))) || key;
+  return key === "value" ? stringIn(field(parent, "name") ?? field(parent, "key")) : key;
 }
 
 function replaceInScalar(node: ScalarNode, place: Place, search: Search): Node {
   const wasNumber = typeof node.value === "number";
   const text = (wasNumber ? node.spelling : stringIn(node)) ?? "";
-  if (wasNumber && text.length < SHORTEST_SECRET_NUMBER) return node;
+  const mayBeSecretNumber = place.inSecretGroup || isSecretNumberName(place.name) || search.known.has(text);
+  if (wasNumber && (text.length < SHORTEST_SECRET_NUMBER || !mayBeSecretNumber)) return node;
   const spans = spansIn(text, place, search).filter((span) => !(search.isTemplate && touchesReference(text, span)));
   if (spans.length === 0) return node;
 

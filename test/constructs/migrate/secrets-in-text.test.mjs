@@ -4,6 +4,9 @@ import { findSecrets } from "#lib/constructs/migrate/secrets/in-text";
 
 /** Each text has its secret parts between « and ». */
 const texts = [
+  'apis:\r\n  - headers:\r\n      X-Team: «a b»\r\n      Accept: text/plain\r\n      X-Key: "«c»"\r\n    url: http://x\r\n',
+  "OTEL_EXPORTER_OTLP_HEADERS=«x-team=abc»",
+  "DBPASS=«a»\nDBPWD=«b»\napi_key_header: «c»\nhmac_key: «d»\nbypass: proxy\n",
   "env:\n  PASSWORD: «two words»\n  PORT: 6379\n",
   'env:\r\n  PASSWORD: "«a\\"b»" # quoted\r\n  TOKEN: «x»\r\n',
   "password: '«it''s»'",
