@@ -73,6 +73,10 @@ describe("the provider over SSH", needs(prepareSshd), () => {
     const next = await machine(t, { port: sshd.port, key: sshd.key });
     await assert.rejects(agent.refresh(), /key/);
     await assert.rejects(agent.up({ connection, instanceId: "i-1", values: { interval: 1 } }), /key/);
+    const { configFile: _, ...proxy } = (await machine(t)).connection();
+    const [olds, { inputs }] = [agent.state, await agent.preview({ connection: { ...connection, proxy } })];
+    const withNoInstanceId = { ...olds, target: { connection: olds.target.connection } };
+    await assert.rejects(newRun().update(agent.id, withNoInstanceId, inputs), /is not the key/);
     assert.equal(next.logins(), 0);
 
     await agent.up({ connection, instanceId: "i-2" });
