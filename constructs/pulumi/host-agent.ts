@@ -1,4 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
+import { ValidationError } from "../../core/errors/validation-error";
 import type { AgentLayout } from "../../core/host/layout";
 import { AGENT_LOADER, AGENT_RESOURCE } from "../../provider/pulumi/loader";
 import { STATE_FORMAT, type StoredStatus } from "../../provider/pulumi/state";
@@ -30,11 +31,11 @@ export class HostAgent<Values extends object = AnyValues, Env extends object = A
   declare protected readonly typeArguments?: { readonly values: Values; readonly env: Env };
 
   constructor(name: string, args: HostAgentArgs<Values, Env>, opts?: pulumi.CustomResourceOptions) {
+    const skip = readSkip(name, { ...args });
     const prepared = withInputs({ ...args }, (plain, settle) =>
       prepare(name, plain as PlainArgs, settle).catch((error: unknown) => Promise.reject(withoutStack(error))),
     );
     const inputs = [...DESIRED, "forgetUnreachable"].map((key) => [key, prepared.apply(({ inputs }) => inputs[key])]);
-    const skip = args.skip === true || undefined;
     super(
       AGENT_RESOURCE,
       name,
@@ -49,4 +50,11 @@ export class HostAgent<Values extends object = AnyValues, Env extends object = A
     this.version = this.urn.apply(() => prepared.apply(({ version }) => version as string | undefined));
     this.directories = this.urn.apply(() => prepared.apply(({ directories }) => directories as AgentLayout));
   }
+}
+
+/** It decides the resource's options, which cannot wait for an Output. */
+function readSkip(name: string, { skip }: { readonly skip?: unknown }): true | undefined {
+  if (!pulumi.Output.isInstance(skip) && !(skip instanceof Promise)) return skip === true || undefined;
+  const message = `${name}: skip must be a plain true or false, not an Output`;
+  throw withoutStack(new ValidationError([{ severity: "error", code: "invalid-setting", message }]));
 }

@@ -161,6 +161,10 @@ test("every wrong argument is reported at once, with the resource's name", async
   );
 });
 
+test("an Output for skip is refused, where it would skip nothing", () => {
+  assert.throws(() => probe({ skip: pulumi.output(true) }), /probe: skip must be a plain true or false/);
+});
+
 test("two resources for one host, root and id fail, whoever logs in", async () => {
   await register(() => [
     probe({ connection: { host: "web" } }),
