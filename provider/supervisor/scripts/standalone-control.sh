@@ -40,7 +40,8 @@ stop() {
     signal TERM "$supervisor"
     signal CONT "$supervisor"
     read_clock
-    await_end $((now_ms + 12000)) "$supervisor" || signal KILL "$supervisor"
+    # Longer than its own end_members can take, also on a busy host: cut short, the agent would get a second SIGTERM.
+    await_end $((now_ms + 25000)) "$supervisor" || signal KILL "$supervisor"
     # A supervisor that was killed has left its agent behind.
     if ! end_members ""; then
       echo "processes of $1 outlast SIGKILL:$members" >&2
