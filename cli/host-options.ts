@@ -11,7 +11,7 @@ import { stderrReporter } from "./output";
 const NEED_SSH = ["sudo", "sshKey", "sshConfig", "sshHostKey", "sshJump", "trustOnFirstUse"];
 
 export function addHostOptions(command: Command): Command {
-  const supervisor = "what keeps the agent running (default: systemd, or windows); once installed, the ledger knows";
+  const supervisor = "what keeps the agent running, for plan and apply (default: systemd, or windows)";
   const options = [
     new Option("--root <directory>", "the directory that holds all sub-agents (default: Agent Control's)"),
     new Option("--supervisor <kind>", supervisor).choices(["systemd", "systemd-user", "standalone", "windows"]),

@@ -146,6 +146,16 @@ describe("the provider on this machine", needs(requireLinux), () => {
     assert.equal(host.isInstalled(), false);
   });
 
+  test("a renamed stack keeps its running agent, and the host learns the new name", async (t) => {
+    const { host, args, agent } = setUp(t);
+    await agent.up();
+    const pid = host.pid();
+    agent.options = { stack: "renamed" };
+    await agent.up();
+    assert.equal(host.pid(), pid);
+    await assert.rejects(new Resource(args).up(), /the stack organization\/project\/renamed/);
+  });
+
   test("a rename that changes the id, and clashes over shared files, says what to do", async (t) => {
     const { args, agent } = setUp(t, { type: sharedFileType }, ["probe", "cache"]);
     await agent.up();

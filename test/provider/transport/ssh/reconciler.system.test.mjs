@@ -76,7 +76,7 @@ describe("the reconciler over SSH", needs(prepareSshd), () => {
         return count.roundTrips;
       });
       t.diagnostic(`round trips: ${roundTrips}`);
-      assert.ok(Math.max(...roundTrips) <= 2, `round trips: ${roundTrips}`);
+      assert.ok(Math.min(...roundTrips) >= 1 && Math.max(...roundTrips) <= 2, `round trips: ${roundTrips}`);
       assert.deepEqual({ logins: own.logins(), sessions: own.sessions() - sessions }, { logins: 1, sessions: 20 });
     } finally {
       await forAll((host, agentId) => removeAgent(host, { root, agentId }, options));
