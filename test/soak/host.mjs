@@ -1,0 +1,134 @@
+// The real side of a sequence: a root on this machine, changed through the reconciler or through the Pulumi provider.
+import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { inspect } from "node:util";
+import pulumi from "@pulumi/pulumi";
+import { AgentType, Secret } from "agent-constructs";
+import { renderHost } from "#lib/core/render";
+import { agentLogs, applyAgent, planAgent, removeAgent } from "#lib/provider/index";
+import { localTransport } from "#lib/provider/transport/local";
+import { createPackageSource } from "#lib/registry/packages";
+import { registry } from "../provider/suite/definitions.mjs";
+import { cutAfter } from "../provider/tap.mjs";
+import { scratch } from "../rigs/scratch.mjs";
+import { namesIn } from "./disk.mjs";
+import { definitionFor } from "./specs.mjs";
+import { STACK, StackResource } from "./stack.mjs";
+
+const registryOptions = { location: registry, cacheDirectory: scratch() };
+const COMMAND_LINE = { kind: "command-line" };
+
+export class SoakHost {
+  /** All that was printed, returned or thrown. */
+  output = [];
+  /** By id, where a stack is the user. */
+  resources = new Map();
+
+  constructor(byStack) {
+    this.byStack = byStack;
+    this.folder = scratch({ "outside/common": "precious", "outside/sub/common": "precious" });
+    this.root = join(this.folder, "root");
+    this.keyFile = join(this.folder, "key");
+    mkdirSync(this.root);
+  }
+
+  /** Gives { error, killed }, as `remove` does. */
+  apply({ id, spec, adopt, fails, leave, kill }) {
+    const script = fails === "verify" ? "grep -rh text . >&2; exit 1" : kill?.from === "running verify" && "exit 0";
+    const verify = script ? { path: "sh", args: ["-c", script] } : undefined;
+    // A process takes seconds to count as steady.
+    const switches = { adopt, rollback: !leave, wait: !spec.runs || fails === "crash" };
+    if (!this.byStack || kill) {
+      const desired = { ...this.#desired(spec, fails), verify };
+      return this.#reconcile(kill, (host) => applyAgent(host, desired, { owner: this.#owner(id), ...switches }));
+    }
+    const { text, values } = definitionFor(spec, this.keyFile, fails);
+    const args = { type: AgentType.fromYaml(text), values, env: { KEY: pulumi.secret(spec.key) }, verify, ...switches };
+    const where = { agentId: id, root: this.root, supervisor: "standalone", registry: registryOptions };
+    return this.#heard(this.#resource(id).refreshAndUp({ ...args, ...where }));
+  }
+
+  async remove({ id, kill }) {
+    const resource = this.resources.get(id);
+    // What a killed create has left is in no state, so only the command line can remove it.
+    if (resource?.id && !kill && this.ledger(id)?.owner.token === resource.id) {
+      return this.#heard(resource.destroy());
+    }
+    const address = { agentId: id, root: this.root };
+    return this.#reconcile(kill, (host) => removeAgent(host, address, { owner: COMMAND_LINE, force: true }));
+  }
+
+  /** The plan for a spec, after a look at the logs. */
+  async look({ id, spec }) {
+    await this.#reconcile(undefined, (host) => agentLogs(host, { agentId: id, root: this.root }, 50));
+    const options = { owner: this.#owner(id) };
+    return this.#reconcile(undefined, (host) => planAgent(host, this.#desired(spec), options));
+  }
+
+  /** Puts a node of the model, or nothing, in place of whatever is at a path. */
+  put(path, node) {
+    const real = join(this.root, path);
+    rmSync(real, { recursive: true, force: true });
+    if (!node) return;
+    mkdirSync(dirname(real), { recursive: true, mode: 0o700 });
+    if (node.kind === "link") return symlinkSync(node.target, real);
+    if (node.kind === "dir") mkdirSync(real);
+    else writeFileSync(real, node.text);
+    chmodSync(real, node.mode);
+  }
+
+  ledger(id) {
+    const state = join(this.root, ".agent-constructs", id);
+    return namesIn(state).includes("ledger.json") ? JSON.parse(readFileSync(join(state, "ledger.json"))) : undefined;
+  }
+
+  /** The arguments of each process that names this root: the agents, and their supervisors. */
+  processes() {
+    const argumentsOf = (pid) => {
+      try {
+        return readFileSync(`/proc/${pid}/cmdline`, "utf8").split("\0");
+      } catch {
+        return [];
+      }
+    };
+    const pids = readdirSync("/proc").filter((name) => /^\d+$/.test(name));
+    return pids.map(argumentsOf).filter((args) => args.some((arg) => arg.startsWith(`${this.root}/`)));
+  }
+
+  #resource(id) {
+    if (!this.resources.has(id)) this.resources.set(id, new StackResource());
+    return this.resources.get(id);
+  }
+
+  /** A provider that is killed leaves the state as it was, so the reconciler stands in for it, with its token. */
+  #owner(id) {
+    return this.byStack ? { kind: "stack", stack: STACK, token: this.#resource(id).id ?? "lost" } : COMMAND_LINE;
+  }
+
+  #desired(spec, fails) {
+    const { text, values } = definitionFor(spec, this.keyFile, fails);
+    const options = { agentId: spec.id, root: this.root, values, env: { KEY: new Secret(spec.key) } };
+    const packages = createPackageSource(registryOptions, this.#reporter);
+    return { ...renderHost(AgentType.fromYaml(text), options), packages, supervisor: "standalone" };
+  }
+
+  get #reporter() {
+    const hear = (line) => this.output.push(line);
+    return { progress: hear, warn: hear };
+  }
+
+  async #reconcile(kill, work) {
+    const cut = kill && cutAfter(kill.after, () => !kill.from || this.output.includes(kill.from));
+    const transport = cut ? cut(localTransport()) : localTransport();
+    return { ...(await this.#heard(work({ transport, reporter: this.#reporter }))), killed: cut?.happened };
+  }
+
+  async #heard(work) {
+    const outcome = await work.then(
+      (result) => ({ result }),
+      (error) => ({ error }),
+    );
+    this.output.push(inspect(outcome, { depth: null, maxStringLength: null, maxArrayLength: null }));
+    return outcome;
+  }
+}

@@ -1,0 +1,146 @@
+// What the format's lifecycle table says a root holds. It shares no code with the product.
+import { Disk, dirNode, fileNode, isAtOrUnder, isUnder, ownOf, SHARED } from "./disk.mjs";
+import { CANARY, textOf } from "./specs.mjs";
+
+export const toolOf = (version) => fileNode(`#!/bin/sh\necho tool ${version}\n`, 0o755);
+
+/** All that a spec declares, as { path, kind }, where a map's files and copies are files too. */
+function declaredBy({ id, entries }) {
+  return [
+    { path: ownOf(id), kind: "dir" },
+    ...Object.entries(entries).flatMap(([path, { kind, content, files = {} }]) => [
+      { path, kind: kind === "copy" ? "file" : kind, content },
+      ...Object.entries(files).map(([name, content]) => ({
+        path: `${path}/${name}`,
+        kind: "file",
+        content,
+        inMap: true,
+      })),
+    ]),
+  ];
+}
+
+export class Model {
+  /** What is in `filesystem` and `shared-filesystem`. */
+  disk = new Disk();
+  /**
+   * By id: `spec` is the last good one. `unfinished` are the changes since that were cut short or left in place, as
+   * { spec, before, after, borrowed }.
+   */
+  agents = new Map();
+  /** The secret that `nr-file` reads. */
+  fileKey = `${CANARY}file-0-x`;
+
+  /** The paths that a sub-agent holds: those of its last good spec, and of every unfinished one. */
+  held(id, ...more) {
+    const { spec, unfinished = [] } = this.agents.get(id) ?? {};
+    return [spec, ...unfinished.map((change) => change.spec), ...more].filter(Boolean).flatMap(declaredBy);
+  }
+
+  heldByOthers(id) {
+    return [...this.agents.keys()].filter((other) => other !== id).flatMap((other) => this.held(other));
+  }
+
+  /** The code of the error with which an apply must be refused, if any. */
+  refusal(spec, adopt) {
+    const { disk } = this;
+    const wanted = declaredBy(spec);
+    const covers = (one, other) => one.kind !== "dir" && isAtOrUnder(one.path, other.path);
+    const others = this.heldByOthers(spec.id);
+    if (wanted.some((ours) => others.some((theirs) => covers(ours, theirs) || covers(theirs, ours)))) {
+      return "shared-path-taken";
+    }
+    const held = this.held(spec.id);
+    const holds = (path, kind) => held.some((one) => one.path === path && (!kind || one.kind === kind));
+    const isForeign = (path) => !holds(path) || (holds(path, "dir") && disk.children(path).some(isForeign));
+    const isOccupied = ({ path, kind, inMap }) => {
+      if (!disk.has(path) || inMap) return false;
+      if (kind === "file" || !disk.isDirectory(path)) return isForeign(path);
+      return kind === "map" && !holds(path, "map") && disk.children(path).some(isForeign);
+    };
+    return !adopt && wanted.some(isOccupied) ? "path-occupied" : undefined;
+  }
+
+  /** The disk after an apply that succeeds. */
+  applied(spec) {
+    const wanted = declaredBy(spec);
+    const disk = new Disk(this.disk);
+    for (const { path, kind, content } of wanted) {
+      if (kind === "dir" && disk.isDirectory(path)) disk.set(path, dirNode());
+      else if (kind !== "file") disk.replace(path, dirNode());
+      else if (content) disk.replace(path, fileNode(textOf(content, { env: spec.key, file: this.fileKey })));
+      else disk.replace(path, toolOf(spec.version));
+    }
+    return this.#release(disk, spec.id, (path) => !wanted.some((one) => one.path === path));
+  }
+
+  /** The disk after a removal. */
+  removed(id) {
+    const disk = new Disk(this.disk);
+    if (this.held(id).length > 0) disk.removeTree(ownOf(id));
+    return this.#release(disk, id, (path) => isUnder(SHARED, path));
+  }
+
+  /** The disk after a failed change: that of the last good state, with all that others have done since. */
+  rolledBack(id) {
+    const disk = new Disk(this.disk);
+    const { spec: good, unfinished = [] } = this.agents.get(id) ?? {};
+    const kept = good ? declaredBy(good) : [];
+    const others = new Set(this.heldByOthers(id).map(({ path }) => path));
+    const made = new Set();
+    for (const { spec, before, borrowed } of unfinished.toReversed()) {
+      for (const { path, kind } of [...kept, ...declaredBy(spec)]) {
+        if (kind !== "dir" || (before.has(path) && !before.isDirectory(path) && !others.has(path))) {
+          disk.removeTree(path);
+          for (const [inner, node] of before) if (isAtOrUnder(path, inner)) disk.set(inner, node);
+          if (disk.has(path)) disk.makeWay(path);
+        } else if (!before.has(path) || borrowed.has(path)) made.add(path);
+      }
+    }
+    const isKept = (path) => kept.some((one) => one.path === path) && unfinished[0]?.before.isDirectory(path);
+    for (const { path } of kept) if (isKept(path) && !disk.has(path)) disk.set(path, dirNode());
+    disk.prune([...made].filter((path) => !isKept(path) && !others.has(path)));
+    return disk;
+  }
+
+  /** The disk after a change that has failed once its files were in place. Others keep a directory that it has mended. */
+  failed(spec) {
+    const disk = new Disk(this.disk);
+    const others = new Set(this.heldByOthers(spec.id).map(({ path }) => path));
+    for (const path of Object.keys(spec.entries)) {
+      if (others.has(path) && !disk.isDirectory(path)) disk.set(path, dirNode());
+    }
+    return disk;
+  }
+
+  /** Whether going back could cost what someone has put in a directory that is to be, or was, something else. */
+  risksData(id, spec) {
+    const held = this.held(id, spec);
+    const { unfinished = [] } = this.agents.get(id) ?? {};
+    const wasNoDirectory = (path) =>
+      held.some((one) => one.path === path && one.kind !== "dir") ||
+      unfinished.some(({ before }) => before.has(path) && !before.isDirectory(path));
+    const foreign = [...this.disk.keys()].filter((path) => !held.some((one) => one.path === path));
+    return (
+      unfinished.length > 0 &&
+      held.some(({ path }) => foreign.some((inner) => isUnder(path, inner)) && wasNoDirectory(path))
+    );
+  }
+
+  /** Whether a change of the sub-agent that is cut short may have touched a path. */
+  reaches(id, path, ...more) {
+    return this.held(id, ...more).some((one) => one.path === path || (one.kind !== "dir" && isUnder(one.path, path)));
+  }
+
+  /** Files and maps go. A `dir` goes once it is empty, and no other sub-agent declares it. */
+  #release(disk, id, isGivenUp) {
+    const paths = this.held(id).filter(({ path }) => isGivenUp(path));
+    const directories = new Set(paths.filter(({ kind }) => kind === "dir").map(({ path }) => path));
+    for (const { path, kind } of paths) {
+      if (kind !== "dir" && !(directories.has(path) && disk.isDirectory(path))) disk.removeTree(path);
+    }
+    const others = new Set(this.heldByOthers(id).map(({ path }) => path));
+    disk.prune([...directories].filter((path) => !others.has(path)));
+    return disk;
+  }
+}
