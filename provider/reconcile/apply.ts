@@ -66,7 +66,7 @@ async function applyLocked(job: Job, ledger: Ledger | undefined, madeForLock: re
     const { steps, owner } = surveyed;
     let installed = surveyed.wanted.installation;
     if (steps.any) {
-      await transaction.begin(installed, owner);
+      await transaction.begin(installed, owner, surveyed.observed);
       installed = await carryOut(job, surveyed, transaction);
     }
     const vitals = await judge(job, installed, steps.any ? options.soakMs : 0);

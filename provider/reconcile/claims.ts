@@ -27,11 +27,11 @@ export function newClaims(places: Places, wanted: Installation, ledger: Ledger |
   );
 }
 
-/** The answer stays true only under the root's lock. */
-export async function checkClaims(site: Site, wanted: Installation, ledger: Ledger | undefined): Promise<void> {
+/** Gives the newly claimed directories that others declare too. The answer stays true only under the root's lock. */
+export async function checkClaims(site: Site, wanted: Installation, ledger: Ledger | undefined): Promise<string[]> {
   const { places } = site;
   const claims = newClaims(places, wanted, ledger);
-  if (claims.length === 0) return;
+  if (claims.length === 0) return [];
   const others = await othersClaims(site);
   const covers = (one: Claim, other: Claim) => one.exclusive && places.isAtOrInside(one.path, other.path);
   const clashes = claims.flatMap((ours) => {
@@ -41,15 +41,16 @@ export async function checkClaims(site: Site, wanted: Installation, ledger: Ledg
     return [`"${ours.agentId}" cannot have the shared path ${ours.path}: "${theirs.agentId}" has ${what}`];
   });
   if (clashes.length > 0) throw new HostError("shared-path-taken", clashes.join("\n"));
+  const declared = new Set(others.map(({ path }) => places.key(path)));
+  return claims.map(({ path }) => path).filter((path) => declared.has(places.key(path)));
 }
 
 /** Deletes those of the shared directories that are empty, and that no other sub-agent declares. Hold the root's lock. */
 export async function releaseDirectories(site: Site, directories: readonly string[]): Promise<void> {
   if (directories.length === 0) return;
-  const { places } = site;
   try {
-    const declared = new Set((await othersClaims(site)).map(({ path }) => places.key(path)));
-    const paths = innermostFirst(directories).filter((path) => !declared.has(places.key(path)));
+    const isDeclared = await declaredByOthers(site);
+    const paths = innermostFirst(directories).filter((path) => !isDeclared(path));
     await site.target.change([{ op: "prune", paths }]);
   } catch (error) {
     if (!(error instanceof HostError && error.code.startsWith("ledger-"))) throw error;
@@ -57,6 +58,12 @@ export async function releaseDirectories(site: Site, directories: readonly strin
       `shared directories were left in place, since another sub-agent may need them: ${error.message}`,
     );
   }
+}
+
+/** Tells whether another sub-agent declares a shared path. Hold the root's lock. */
+export async function declaredByOthers(site: Site): Promise<(path: string) => boolean> {
+  const declared = new Set((await othersClaims(site)).map(({ path }) => site.places.key(path)));
+  return (path) => declared.has(site.places.key(path));
 }
 
 async function othersClaims(site: Site): Promise<Claim[]> {

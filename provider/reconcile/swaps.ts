@@ -58,7 +58,11 @@ export function planSwaps(places: Places, batch: Batch, disk: DiskState, pending
   const directories = outermostFirst(needed.flatMap((directory) => [...places.wayTo(directory), directory]));
   const isMissing = (path: string) => !disk.paths.has(path) && (made.includes(path) || places.common.includes(path));
   const chmodded = pathsTo("chmod");
-  const modesBefore = chmodded.map((path) => [path, disk.paths.get(path)?.mode ?? PRIVATE_DIRECTORY]);
+  // Going back also makes again what a commit that was cut short has pruned. Earlier changes undo their own paths.
+  const earlier = new Set(swappedPaths(places, pending));
+  const modesBefore = [...chmodded, ...pathsTo("prune")]
+    .filter((path) => ![...places.wayTo(path), path].some((at) => earlier.has(at)))
+    .map((path) => [path, disk.paths.get(path)?.mode ?? PRIVATE_DIRECTORY]);
   const remoded = [...chmodded, ...made.filter((path) => modes.get(path) !== PRIVATE_DIRECTORY)];
   return {
     prepare: [...staging, ...backups],
@@ -75,6 +79,13 @@ export function planSwaps(places: Places, batch: Batch, disk: DiskState, pending
       ...staged.map((group): Change => ({ op: "place", ...group, via: places.via })),
     ],
   };
+}
+
+/** The paths that going back deletes or replaces whole. */
+export function swappedPaths(places: Places, { swaps }: Pending): string[] {
+  return swaps.flatMap(({ directory, saved, added }) =>
+    [...saved, ...added].map((name) => places.path.join(directory, name)),
+  );
 }
 
 /** Uses up no backup, so it can be cut short and done again. */

@@ -13,7 +13,8 @@ import { innermostFirst, outermostFirst } from "../places";
 import { checkClaims, newClaims, releaseDirectories } from "./claims";
 import type { DiskState } from "./observe";
 import type { Site } from "./site";
-import { type Batch, clearingLeftovers, planSwaps, pruningUnitDirectories, removing, undoSwaps } from "./swaps";
+import { checkNothingIsLost, sparingNeighbours, undoSparingNeighbours } from "./sparing";
+import { type Batch, clearingLeftovers, planSwaps, pruningUnitDirectories, removing } from "./swaps";
 import { vacate } from "./vacate";
 
 const MOST_FORMER_SECRETS = 256;
@@ -39,21 +40,27 @@ export class Transaction {
   }
 
   /** Claims the wanted paths. */
-  async begin(wanted: Installation, owner: Owner): Promise<void> {
+  async begin(wanted: Installation, owner: Owner, disk: DiskState): Promise<void> {
     this.nextOwner = owner;
     const { site, before } = this;
     const { places } = site;
     await site.target.change(
       before?.pending ? clearingLeftovers(places, before.pending) : removing(places, [places.work]),
     );
+    const claims = newClaims(places, wanted, before);
     const record = async () => {
-      await checkClaims(site, wanted, before);
+      const [joined, ids] = await Promise.all([checkClaims(site, wanted, before), before ? [] : site.agentIds()]);
+      // Others now leave these directories for this sub-agent to delete, whoever makes them.
+      const inherited = [...joined, ...(ids.length > 1 ? places.common : [])];
+      const directories = claims.filter(({ exclusive }) => !exclusive).map(({ path }) => path);
+      const missing = [...directories, ...(before ? [] : places.common)].filter((path) => !disk.paths.has(path));
+      this.pending = { ...this.pending, created: outermostFirst([...this.pending.created, ...inherited, ...missing]) };
       this.attempt = wanted;
       await this.journal();
       this.stage = "begun";
     };
     // A newcomer also waits for the last one to leave, who deletes the root's empty directories.
-    await (before && newClaims(places, wanted, before).length === 0 ? record() : site.withRootLock(record));
+    await (before && claims.length === 0 ? record() : site.withRootLock(record));
   }
 
   /** Notes what has been learnt of packages and copies, for the next time that the journal is saved. */
@@ -64,13 +71,15 @@ export class Transaction {
   /** Stages and backs up; saves the journal; lets `disturb` stop what it must; swaps. */
   async swap(batch: Batch, disk: DiskState, units: readonly DisturbedUnit[] = [], disturb?: () => Promise<void>) {
     const { places, target } = this.site;
-    const { prepare, pending, perform } = planSwaps(places, batch, disk, this.pending);
-    await target.change(prepare);
-    const known = new Set(pending.units.map(unitKey));
-    this.pending = { ...pending, units: [...pending.units, ...units.filter((unit) => !known.has(unitKey(unit)))] };
-    await this.journal();
-    await disturb?.();
-    await target.change(perform);
+    await sparingNeighbours(this.site, batch, disk, async (steps) => {
+      const { prepare, pending, perform } = planSwaps(places, { ...batch, steps }, disk, this.pending);
+      await target.change(prepare);
+      const known = new Set(pending.units.map(unitKey));
+      this.pending = { ...pending, units: [...pending.units, ...units.filter((unit) => !known.has(unitKey(unit)))] };
+      await this.journal();
+      await disturb?.();
+      await target.change(perform);
+    });
   }
 
   /** Makes the change the last good state. `obsolete` are the directories to delete if they are empty. */
@@ -85,12 +94,13 @@ export class Transaction {
     const { site, before, pending } = this;
     const { places, target } = site;
     const were = (...states: DisturbedUnit["before"][]) => pending.units.filter((unit) => states.includes(unit.before));
+    if (before?.pending) await checkNothingIsLost(site, before.pending, this.installations);
     // On a full disk, this makes the room that going back needs.
     const staged = (await target.list(places.work)).filter((name) => name !== "backup");
     await target.change([{ op: "remove", directory: places.work, names: staged }]);
     await site.control("disable", were("absent"));
     await site.control("stop", places.pinsOpenFiles ? were("stopped", "running") : were("stopped"));
-    await target.change(undoSwaps(places, pending));
+    await undoSparingNeighbours(site, pending, this.installations);
     await site.control("forget", were("absent"));
     await site.control("enable", were("stopped", "running"));
     await site.control("restart", were("running"));
@@ -121,6 +131,11 @@ export class Transaction {
     if (!before) return vacate(site, this.madeForLock);
     const { ledger, work } = site.places;
     await site.target.change(removing(site.places, [`${ledger}.new`, ...(before.pending ? [] : [work])]));
+  }
+
+  /** All that may be on the host. */
+  private get installations(): Installation[] {
+    return [...installationsOf(this.before), ...(this.attempt ? [this.attempt] : [])];
   }
 
   private async settle(ledger: Ledger, directories: readonly string[]): Promise<void> {
@@ -154,8 +169,7 @@ export class Transaction {
   }
 
   private settled(owner: Owner, applied: Installation): Ledger {
-    const ended = [...installationsOf(this.before), ...(this.attempt ? [this.attempt] : [])];
-    const all = [...(this.before?.formerSecrets ?? []), ...ended.flatMap(({ secrets }) => secrets)];
+    const all = [...(this.before?.formerSecrets ?? []), ...this.installations.flatMap(({ secrets }) => secrets)];
     const former = new Map(all.map((fingerprint) => [fingerprint.digest, fingerprint]));
     for (const { digest } of applied.secrets) former.delete(digest);
     return { ...this.head(owner), applied, formerSecrets: [...former.values()].slice(-MOST_FORMER_SECRETS) };
