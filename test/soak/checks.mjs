@@ -63,15 +63,12 @@ export function assertNoCanary(host, ids, printed) {
 
 /** `runs` is the number on the agent's command line. Without it, not even a supervisor may be there. */
 export async function assertProcess(host, id, runs) {
+  // At once, since a supervisor that has lost its files ends by itself after a while.
+  if (!runs) return assert.deepEqual(host.processes(), [], `${id} should run nothing`);
   const own = join(host.root, ownOf(id));
-  let found;
-  const settled = () => {
-    const processes = host.processes();
-    found = runs ? processes.filter((args) => args.includes(own)).map((args) => args.at(-2)) : processes;
-    return isDeepStrictEqual(found, runs ? [String(runs)] : []);
-  };
-  await waitFor("the processes", settled, 20_000).catch(() => {
-    assert.fail(`${id} should run ${runs ?? "nothing"}, and runs ${JSON.stringify(found)}`);
+  const running = () => host.processes().flatMap((args) => (args.includes(own) ? args.at(-2) : []));
+  await waitFor("the agent", () => isDeepStrictEqual(running(), [String(runs)]), 30_000).catch(() => {
+    assert.fail(`${id} should run ${runs}, and runs [${running()}]`);
   });
 }
 

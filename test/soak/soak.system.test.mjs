@@ -5,7 +5,8 @@ import { test } from "node:test";
 import { needs, requireLinux } from "../rigs/requirements.mjs";
 import { Sequence } from "./sequence.mjs";
 
-const FIRST_SEED = Number(process.env.SOAK_SEED ?? 1);
+/** Of the four from here, one has a process and one is a stack. */
+const FIRST_SEED = Number(process.env.SOAK_SEED ?? 5);
 const STEPS = Number(process.env.SOAK_STEPS ?? 200);
 const SEQUENCE_STEPS = 50;
 
