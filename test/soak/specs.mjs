@@ -16,7 +16,7 @@ export const CANARY = "canary-";
 
 /** A type that has nothing to do with the sub-agent's last one. */
 export function newSpec(random, id, serial, mayRun) {
-  const type = random.weighted({ integration: 3, agent: 2, odd: 3 });
+  const type = random.weighted({ integration: 3, agent: mayRun ? 30 : 2, odd: 3 });
   const version = type === "integration" || random.percent(30) ? random.pick(VERSIONS) : undefined;
   const spec = { id, type, serial, key: `${CANARY}env-${serial}-x`, version, entries: {} };
   if (type !== "odd") for (const zone of DROP_ZONES) spec.entries[zone] = { kind: "dir" };
