@@ -6,7 +6,7 @@ import { needs, requireLinux } from "../rigs/requirements.mjs";
 import { Sequence } from "./sequence.mjs";
 
 /** Of the four from here, one has a process and one is a stack. */
-const FIRST_SEED = Number(process.env.SOAK_SEED ?? 5);
+const FIRST_SEED = Number(process.env.SOAK_SEED ?? 13);
 const STEPS = Number(process.env.SOAK_STEPS ?? 200);
 const SEQUENCE_STEPS = 50;
 
