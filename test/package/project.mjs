@@ -23,6 +23,8 @@ const PEERS = {
   pinned: (name) => manifest.devDependencies[name],
   newest: () => "latest",
 };
+/** pnpm wants a decision on these, and the second would download a plugin. */
+const NO_SCRIPTS = { protobufjs: false, "@pulumi/kubernetes": false };
 const pnpmFolder = () => join(npmTools("pnpm@12.30.1"), ".bin");
 
 /** For `needs`. */
@@ -48,7 +50,8 @@ export class Project {
     };
     const resolution = esm ? { module: "nodenext" } : { module: "commonjs", moduleResolution: "node" };
     const compilerOptions = { ...resolution, strict: true, target: "es2020", types: ["node"], skipLibCheck: true };
-    this.writeJson("package.json", { private: true, ...(esm && { type: "module" }) });
+    this.writeJson("package.json", { private: true, allowScripts: NO_SCRIPTS, ...(esm && { type: "module" }) });
+    if (manager === "pnpm") this.writeJson("pnpm-workspace.yaml", { allowBuilds: NO_SCRIPTS });
     this.writeJson("tsconfig.json", { compilerOptions });
   }
 
@@ -60,9 +63,7 @@ export class Project {
   install(source, peers, others = []) {
     const pinned = ["@types/node", ...others].map((name) => `${name}@${PEERS.pinned(name)}`);
     const packages = [source, ...peers.map((name) => `${name}@${PEERS[this.peers](name)}`), ...pinned];
-    // A tarball needs no script to run, and that of @pulumi/kubernetes would download a plugin.
-    const scripts = source.startsWith("git+") ? [] : ["--ignore-scripts"];
-    return this.run(this.manager, "add", ...scripts, ...packages);
+    return this.run(this.manager, "add", ...packages);
   }
 
   /** Runs the installed command, as `npx` does, but never fetches a package of that name. */
