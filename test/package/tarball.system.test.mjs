@@ -46,9 +46,9 @@ describe("the tarball", needs(checkers), () => {
     );
   });
 
-  test("loads every dependency that it declares, and no other package", () => {
+  test("uses every dependency that it declares, and no other package", () => {
     const loaded = files
-      .filter((file) => file.endsWith(".js"))
+      .filter((file) => /\.(js|d\.ts)$/.test(file))
       .flatMap((file) => ts.preProcessFile(read(file), true, true).importedFiles)
       .filter(({ fileName }) => !fileName.startsWith(".") && !isBuiltin(fileName))
       .map(({ fileName }) => /^(@[^/]+\/)?[^/]+/.exec(fileName)[0]);
