@@ -1,0 +1,73 @@
+// The objects of synth-agents.cjs, written out by hand. Usage: COUNT OUT_FOLDER
+const { ApiObject, App, Chart } = require("cdk8s");
+
+const defaults = (endpoint) => `mode: deployment
+image:
+  repository: otel/opentelemetry-collector-k8s
+extraEnvs:
+  - name: OTLP_API_KEY
+    value: 'placeholder'
+config:
+  exporters:
+    otlphttp:
+      endpoint: ${endpoint}
+      headers:
+        api-key: \${env:OTLP_API_KEY}
+  service:
+    pipelines:
+      logs: {exporters: [otlphttp]}
+      metrics: {exporters: [otlphttp]}
+      traces: {exporters: [otlphttp]}
+`;
+
+const [count, outdir] = process.argv.slice(2);
+const app = new App({ outdir });
+const chart = new Chart(app, "agents");
+for (let index = 0; index < count; index++) {
+  const id = `otel-${index}`;
+  const check = { kind: "HelmReleaseWorkload", name: id, namespace: "agent-control", targetNamespace: "agents" };
+  const metadata = (name, labels) => ({
+    name,
+    namespace: "agent-control",
+    labels: { ...labels, "app.kubernetes.io/managed-by": "agent-constructs", "agent-constructs/agent-id": id },
+    annotations: {
+      "agent-constructs/agent-type": "example/com.example.otel_collector:1.0.0",
+      "agent-constructs/health-checks": JSON.stringify([check]),
+    },
+  });
+  new ApiObject(chart, `${id}-repository`, {
+    apiVersion: "source.toolkit.fluxcd.io/v1",
+    kind: "HelmRepository",
+    metadata: metadata(id),
+    spec: { interval: "30m", url: "https://open-telemetry.github.io/opentelemetry-helm-charts" },
+  });
+  new ApiObject(chart, `${id}-values`, {
+    apiVersion: "v1",
+    kind: "Secret",
+    metadata: metadata(`${id}-values`, { "reconcile.fluxcd.io/watch": "Enabled" }),
+    stringData: {
+      "defaults.yaml": defaults(`https://otlp-${index}.example.com`),
+      "values.yaml": `replicaCount: ${index}\nresources:\n  limits:\n    memory: 512Mi\n`,
+    },
+  });
+  new ApiObject(chart, `${id}-release`, {
+    apiVersion: "helm.toolkit.fluxcd.io/v2",
+    kind: "HelmRelease",
+    metadata: metadata(id),
+    spec: {
+      interval: "5m",
+      releaseName: id,
+      targetNamespace: "agents",
+      chart: {
+        spec: { chart: "opentelemetry-collector", version: "0.130.0", sourceRef: { kind: "HelmRepository", name: id } },
+      },
+      install: { remediation: { retries: 3 } },
+      upgrade: { remediation: { retries: 3 } },
+      valuesFrom: [
+        { kind: "Secret", name: `${id}-values`, valuesKey: "defaults.yaml" },
+        { kind: "Secret", name: `${id}-values`, valuesKey: "values.yaml" },
+      ],
+    },
+  });
+}
+app.synth();

@@ -1,0 +1,38 @@
+// The lines that a row prints. `ours` and `theirs` are lists of samples.
+
+/** Ours as a multiple of theirs. */
+export function timesAsMuch(work, { ours, beside, theirs, unit = "s", goal }) {
+  const ratio = median(ours) / median(theirs);
+  const verdict = goal && judged(`at most ${goal}`, ratio <= goal);
+  return line(work, `${spread(ours, unit)}; ${beside} ${spread(theirs, unit)}`, `${rounded(ratio)} times`, verdict);
+}
+
+export function timesFaster(work, { ours, beside, theirs, goal }) {
+  const ratio = median(theirs) / median(ours);
+  const verdict = goal && judged(`at least ${goal}`, ratio >= goal);
+  return line(
+    work,
+    `${spread(ours, "s")}; ${beside} ${spread(theirs, "s")}`,
+    `${rounded(ratio)} times faster`,
+    verdict,
+  );
+}
+
+/** A limit holds for the worst sample. */
+export function amount(work, { ours, unit, limit }) {
+  return line(work, spread(ours, unit), limit && judged(`under ${limit} ${unit}`, Math.max(...ours) < limit));
+}
+
+function median(samples) {
+  const sorted = samples.toSorted((a, b) => a - b);
+  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+}
+
+function spread(samples, unit) {
+  const range = `${rounded(Math.min(...samples))} to ${rounded(Math.max(...samples))}, ${samples.length} runs`;
+  return `${rounded(median(samples))} ${unit} (${samples.length > 1 ? range : "1 run"})`;
+}
+
+const rounded = (number) => Number(number.toPrecision(3));
+const judged = (goal, holds) => `goal ${goal}: ${holds ? "holds" : "MISSED"}`;
+const line = (work, figures, ...outcome) => `  ${[work, ...outcome].filter(Boolean).join(" | ")}\n      ${figures}`;

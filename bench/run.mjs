@@ -1,0 +1,37 @@
+// Usage: npm run bench [-- [--tiny] [PART_OF_A_ROW'S_NAME...]]
+import { cpus, loadavg, totalmem } from "node:os";
+import { basename } from "node:path";
+import { parseArgs } from "node:util";
+import { findFiles, installAndBuild } from "../scripts/project.mjs";
+import { Unavailable } from "../scripts/tools/cache.mjs";
+
+const { values, positionals: parts } = parseArgs({ options: { tiny: { type: "boolean" } }, allowPositionals: true });
+const all = findFiles(["bench/rows"], /\.mjs$/).map((file) => basename(file, ".mjs"));
+const unknown = parts.find((part) => !all.some((name) => name.includes(part)));
+if (unknown !== undefined) {
+  console.error(`No row's name contains "${unknown}". The rows are ${all.join(", ")}.`);
+  process.exit(2);
+}
+
+installAndBuild();
+// It adds a fixed cost to every Node process, which would flatter each ratio between two of them.
+delete process.env.NODE_EXTRA_CA_CERTS;
+// The rigs remove what they made on exit.
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
+
+const machine = `${cpus().length} x ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GiB`;
+console.log(`Node ${process.version} on ${machine}, load ${loadavg()[0].toFixed(1)}`);
+console.log("Each figure is a median, with the range and the number of runs.");
+for (const name of all.filter((name) => parts.length === 0 || parts.some((part) => name.includes(part)))) {
+  const row = await import(`./rows/${name}.mjs`);
+  const started = performance.now();
+  console.log(`\n${name}`);
+  try {
+    for (const line of await row.measure(values.tiny ? row.tiny : row.full)) console.log(line);
+    console.log(`  (${Math.round((performance.now() - started) / 1000)} s)`);
+  } catch (error) {
+    if (!(error instanceof Unavailable)) throw error;
+    console.log(`  not measured: ${error.message}`);
+    process.exitCode = 1;
+  }
+}

@@ -1,0 +1,36 @@
+// Stacks on the real engine. A program is a function's text, called with `data`.
+import assert from "node:assert/strict";
+import { pulumiProject, pulumiStack } from "../test/rigs/pulumi.mjs";
+import { fixture } from "./agents.mjs";
+import { timed } from "./measure.mjs";
+
+export function newStack(main, data, env) {
+  const text = `(${main})(${JSON.stringify({ ...data, typeFile: fixture("agent.yaml") })});\n`;
+  return pulumiStack(pulumiProject({ "index.js": text }), { env });
+}
+
+export function agentsProgram({ typeFile, agents, ...settings }) {
+  const pulumi = require("@pulumi/pulumi");
+  const { AgentType } = require("agent-constructs");
+  const { HostAgent } = require("agent-constructs/pulumi");
+  const type = AgentType.fromFile(typeFile);
+  for (const { id, values } of agents) {
+    const licence = pulumi.secret(values.licence);
+    new HostAgent(id, { type, values: { ...values, licence }, supervisor: "systemd-user", wait: false, ...settings });
+  }
+}
+
+/** Dynamic resources that do nothing, written as Pulumi's manual has them. */
+export function emptyProgram({ count }) {
+  const pulumi = require("@pulumi/pulumi");
+  const provider = { create: async () => ({ id: "empty" }) };
+  for (let index = 0; index < count; index++) new pulumi.dynamic.Resource(provider, `empty-${index}`, {});
+}
+
+/** The seconds of `pulumi up --skip-preview`, which must report at least `count` resources as `outcome`, and no others. */
+export async function timedUp(stack, count, outcome) {
+  const { seconds, result } = await timed(() => stack.up());
+  const summary = /^Resources:\n\s+(?:\+ )?(\d+) (\w+)\n\n/m.exec(result);
+  assert.ok(summary?.[2] === outcome && Number(summary[1]) > count, `Expected ${count} ${outcome}:\n${result}`);
+  return seconds;
+}
