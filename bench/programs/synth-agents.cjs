@@ -10,6 +10,7 @@ const chart = new Chart(app, "agents");
 for (let index = 0; index < count; index++) {
   new KubernetesAgent(chart, `otel-${index}`, {
     type,
+    allowSecrets: true,
     env: { OTLP_API_KEY: "placeholder" },
     values: {
       chart_version: "0.130.0",
