@@ -1,26 +1,6 @@
 #!/usr/bin/env node
-import { CommanderError } from "commander";
-import { ExitStatus } from "./exit-status";
-import { reportFailure } from "./output";
-import { buildProgram } from "./program";
-
-async function main(): Promise<void> {
-  const program = buildProgram(process.argv[2]);
-  let format = "text";
-  program.hook("preAction", (_, command) => {
-    format = command.opts().format;
-  });
-  try {
-    await program.parseAsync();
-  } catch (error) {
-    if (error instanceof CommanderError) {
-      process.exitCode = error.exitCode === 0 ? ExitStatus.done : ExitStatus.wrongUsage;
-    } else {
-      reportFailure(error, format);
-      process.exitCode = ExitStatus.failed;
-    }
-  }
-}
+/** The commands of quick.ts. */
+const QUICK = ["validate", "render", "schema"];
 
 // A reader such as `head` may close the pipe early. The work goes on, so that no change stops half way.
 for (const stream of [process.stdout, process.stderr]) {
@@ -28,4 +8,14 @@ for (const stream of [process.stdout, process.stderr]) {
     if (error.code !== "EPIPE") throw error;
   });
 }
-void main();
+
+const requested = process.argv[2] ?? "";
+if (QUICK.includes(requested)) {
+  const { loadWithCodeCache }: typeof import("./code-cache") = require("./code-cache");
+  const { exports, saveCache } = loadWithCodeCache<typeof import("./quick")>(`${__dirname}/quick.js`, requested);
+  void exports.runQuick(requested, saveCache);
+} else {
+  const { buildProgram }: typeof import("./program") = require("./program");
+  const { run }: typeof import("./run") = require("./run");
+  void run(buildProgram(requested));
+}

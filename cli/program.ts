@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { Command, Option } from "commander";
 
 /** In the order of the help. Each is defined by the file of its name in `commands/`. */
@@ -13,12 +14,14 @@ const EPILOGUE = `
 Run "agent-constructs COMMAND --help" for a command's options and examples.
 Exit status: 0 done, 1 failed, 2 wrong usage, 3 "plan --check" found changes.`;
 
-interface CommandModule {
+export interface CommandModule {
   define(command: Command): void;
 }
 
+const fromItsFile = (name: string): CommandModule => require(join(__dirname, "commands", name));
+
 /** The whole command line; or only the `requested` command, if there is such a one, which keeps start-up short. */
-export function buildProgram(requested?: string): Command {
+export function buildProgram(requested?: string, load = fromItsFile): Command {
   const program = new Command("agent-constructs")
     .description("Run observability agents on Kubernetes and on hosts, from agent-type definitions.")
     .version(require("agent-constructs/package.json").version)
@@ -30,7 +33,7 @@ export function buildProgram(requested?: string): Command {
   const wanted = all.filter(({ name }) => name === requested);
   for (const { group, name } of wanted.length > 0 ? wanted : all) {
     const command = program.command(name).helpGroup(group);
-    (require(`./commands/${name}`) as CommandModule).define(command);
+    load(name).define(command);
     if (!command.options.some(({ long }) => long === "--format")) {
       command.addOption(new Option("--format <format>", "how to print").choices(["text", "json"]).default("text"));
     }

@@ -1,7 +1,7 @@
 // Builds lib/: the compiled source, the format's compiled schema, and the scripts that are sent to hosts.
-import { chmodSync, cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, cpSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { basename, dirname, join } from "node:path";
+import { join } from "node:path";
 import { findFiles, projectRoot, sourceFolders, tsc } from "./project.mjs";
 
 const lib = join(projectRoot, "lib");
@@ -25,33 +25,22 @@ function compileFormatSchema() {
   writeFileSync(join(lib, "core/definition/compiled-schema.js"), `${appending}\n${append}\n`);
 }
 
-/**
- * Editors and commit hooks run these commands all the time, and finding and reading their 140 modules took longer than
- * their work. The error classes stay outside, since `main` must recognise them, and commander with them.
- */
+/** Finding and reading the 150 modules of these commands took longer than their work. */
 async function bundleQuickCommands() {
-  const errors = join(lib, "core/errors");
-  const shareErrorClasses = {
-    name: "share-error-classes",
-    setup: (build) =>
-      build.onResolve({ filter: /\/(base|validation-error)$/ }, ({ path, resolveDir }) =>
-        dirname(join(resolveDir, path)) === errors
-          ? { path: `../../core/errors/${basename(path)}`, external: true }
-          : undefined,
-      ),
-  };
-  const yamlLicence = readFileSync(join(dirname(require.resolve("yaml/package.json")), "LICENSE"), "utf8");
+  const notices = ["commander", "yaml"].map((name) => {
+    const folder = require.resolve.paths(name).find((folder) => existsSync(join(folder, name)));
+    return `/* This file includes the package ${name}.\n\n${readFileSync(join(folder, name, "LICENSE"), "utf8")}*/`;
+  });
   await require("esbuild").build({
-    entryPoints: ["validate", "render", "schema"].map((name) => join(lib, `cli/commands/${name}.js`)),
-    outdir: join(lib, "cli/commands"),
+    entryPoints: [join(lib, "cli/quick.js")],
+    outdir: join(lib, "cli"),
     absWorkingDir: projectRoot,
     allowOverwrite: true,
     bundle: true,
     platform: "node",
-
-    external: ["commander"],
-    plugins: [shareErrorClasses],
-    footer: { js: `/* This file includes the package yaml.\n\n${yamlLicence}*/` },
+    minifyWhitespace: true,
+    lineLimit: 120,
+    footer: { js: notices.join("\n") },
   });
 }
 
