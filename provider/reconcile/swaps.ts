@@ -57,6 +57,8 @@ export function planSwaps(places: Places, batch: Batch, disk: DiskState, pending
   const needed = [...made, ...batch.ensure, ...staged.map(({ directory }) => directory)];
   const directories = outermostFirst(needed.flatMap((directory) => [...places.wayTo(directory), directory]));
   const isMissing = (path: string) => !disk.paths.has(path) && (made.includes(path) || places.common.includes(path));
+  // One whose mode is on record was there before an earlier change pruned it.
+  const isNew = (path: string) => isMissing(path) && !(path in pending.modes);
   const chmodded = pathsTo("chmod");
   // Going back also makes again what a commit that was cut short has pruned. Earlier changes undo their own paths.
   const earlier = new Set(swappedPaths(places, pending));
@@ -69,7 +71,7 @@ export function planSwaps(places: Places, batch: Batch, disk: DiskState, pending
     pending: {
       ...pending,
       swaps: [...pending.swaps, ...swaps],
-      created: outermostFirst([...pending.created, ...directories.filter(isMissing)]),
+      created: outermostFirst([...pending.created, ...directories.filter(isNew)]),
       modes: { ...Object.fromEntries(modesBefore), ...pending.modes },
     },
     perform: [

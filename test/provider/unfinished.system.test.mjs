@@ -48,17 +48,19 @@ describe("going back", { ...needs(requireLinux), concurrency: 3 }, () => {
     assert.equal(host.read("filesystem/a/data/db"), "a week's work");
   });
 
-  test("brings back an empty directory that a killed commit has deleted", async (t) => {
-    const host = new TestHost(t, localRig);
-    for (let step = 0; host.exists("filesystem/a/spool") || step === 0; step++) {
-      await host.stack().apply("a", own({ spool: dir({}) }));
-      const cut = cutAfter(step, () => host.progress.at(-1) === "running verify");
-      await assert.rejects(host.as(OWNER, cut).apply("a", own({}), {}, { verify: { path: "true" } }));
-      host.progress.length = 0;
-    }
-    await goBack(host, "a", own({}));
-    assert.deepEqual(host.list("filesystem/a"), ["spool"]);
-  });
+  for (const [verb, entries] of Object.entries({ lacks: {}, declares: { spool: dir({}) } })) {
+    test(`brings back an empty directory that a killed commit has deleted, and the failed change ${verb}`, async (t) => {
+      const host = new TestHost(t, localRig);
+      for (let step = 0; host.exists("filesystem/a/spool") || step === 0; step++) {
+        await host.stack().apply("a", own({ spool: dir({}) }));
+        const cut = cutAfter(step, () => host.progress.at(-1) === "running verify");
+        await assert.rejects(host.as(OWNER, cut).apply("a", own({}), {}, { verify: { path: "true" } }));
+        host.progress.length = 0;
+      }
+      await goBack(host, "a", own(entries));
+      assert.deepEqual(host.list("filesystem/a"), ["spool"]);
+    });
+  }
 
   test("restores no mode to a directory that was a file", async (t) => {
     const host = new TestHost(t, localRig);
