@@ -25,6 +25,26 @@ function compileFormatSchema() {
   writeFileSync(join(lib, "core/definition/compiled-schema.js"), `${appending}\n${append}\n`);
 }
 
+/**
+ * Requiring `process` runs all its getters, and so opens stdin. commander needs `child_process` only for commands that
+ * are programs of their own. Together they took a tenth of the start-up.
+ */
+const cheaperBuiltins = {
+  name: "cheaper-builtins",
+  setup(build) {
+    const namespace = "cheaper";
+    const modules = {
+      process: "module.exports = process;",
+      child_process: 'module.exports = new Proxy({}, { get: (_, name) => require("node:child_process")[name] });',
+    };
+    build.onResolve({ filter: /^(node:)?(child_)?process$/, namespace: "file" }, ({ path }) => ({
+      path: path.replace("node:", ""),
+      namespace,
+    }));
+    build.onLoad({ filter: /./, namespace }, ({ path }) => ({ contents: modules[path] }));
+  },
+};
+
 /** Finding and reading the 150 modules of these commands took longer than their work. */
 async function bundleQuickCommands() {
   const notices = ["commander", "yaml"].map((name) => {
@@ -38,6 +58,7 @@ async function bundleQuickCommands() {
     allowOverwrite: true,
     bundle: true,
     platform: "node",
+    plugins: [cheaperBuiltins],
     minifyWhitespace: true,
     lineLimit: 120,
     footer: { js: notices.join("\n") },
