@@ -30,8 +30,7 @@ for (const name of all.filter((name) => parts.length === 0 || parts.some((part) 
     for (const line of await row.measure(values.tiny ? row.tiny : row.full)) console.log(line);
     console.log(`  (${Math.round((performance.now() - started) / 1000)} s)`);
   } catch (error) {
-    if (!(error instanceof Unavailable)) throw error;
-    console.log(`  not measured: ${error.message}`);
+    console.log(`  not measured: ${error instanceof Unavailable ? error.message : error.stack}`);
     process.exitCode = 1;
   }
 }

@@ -1,4 +1,4 @@
-// One large stack, beside as many empty resources. Its first `up` writes no checkpoints, which would take an hour.
+// One large stack, beside as many empty resources. Its first `up` writes no checkpoints: `fleet` shows their cost.
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";

@@ -21,7 +21,7 @@ const COMPRESSION = 57 / 200;
 
 export function measure({ files, fileBytes, rounds }) {
   const oras = condaProgram("oras", "oras=1.2.3");
-  const content = programLike(fileBytes);
+  const content = programLike(oras, fileBytes);
   const key = signingKey();
   const keyFile = join(scratch({ "keys.json": key.jwks }), "keys.json");
 
@@ -66,10 +66,14 @@ export function measure({ files, fileBytes, rounds }) {
   });
 }
 
-/** Machine code, which is what packages hold: Node's own, with as many zeros as give the wanted compression. */
-function programLike(bytes) {
-  const code = readFileSync(process.execPath).subarray(-4 * bytes, -3 * bytes);
-  return code.fill(0, Math.round((bytes * bytes * COMPRESSION) / gzipSync(code).length));
+/** Agents are mostly Go programs. This repeats one, and ends with as many zeros as give the wanted compression. */
+function programLike(program, bytes) {
+  const code = Buffer.alloc(bytes, readFileSync(program));
+  let kept = bytes;
+  for (let guess = 0; guess < 3; guess++) {
+    kept = Math.min(bytes, Math.round((kept * bytes * COMPRESSION) / gzipSync(code.subarray(0, kept)).length));
+  }
+  return code.fill(0, kept);
 }
 
 /** A gzip file may be several in a row, so the content is compressed only once. */
