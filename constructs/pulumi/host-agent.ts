@@ -35,11 +35,19 @@ export class HostAgent<Values extends object = AnyValues, Env extends object = A
     const prepared = withInputs({ ...args }, (plain, settle) =>
       prepare(name, plain as PlainArgs, settle).catch((error: unknown) => Promise.reject(withoutStack(error))),
     );
-    const inputs = [...DESIRED, "forgetUnreachable"].map((key) => [key, prepared.apply(({ inputs }) => inputs[key])]);
+    // The SDK takes several stack traces for each key, set or not, and those are most of a resource's cost.
+    const keys = args.forgetUnreachable === undefined ? DESIRED : [...DESIRED, "forgetUnreachable"];
+    const inputs = keys.map((key) => [key, prepared.apply(({ inputs }) => inputs[key])]);
     super(
       AGENT_RESOURCE,
       name,
-      { __provider: AGENT_LOADER, format: STATE_FORMAT, ...Object.fromEntries(inputs), skip, status: undefined },
+      {
+        __provider: AGENT_LOADER,
+        format: STATE_FORMAT,
+        ...Object.fromEntries(inputs),
+        ...(skip && { skip }),
+        status: undefined,
+      },
       skip ? pulumi.mergeOptions(opts, { ignoreChanges: DESIRED }) : opts,
     );
 

@@ -1,6 +1,5 @@
 // What a change of inputs means. All of it is offline, and runs in every preview, so it loads next to nothing.
 import { isDeepStrictEqual } from "node:util";
-import { restartsBetween } from "../reconcile/restarts";
 import { nextRevisions } from "./revisions";
 import { type AgentInputs, type AgentState, addressOf, holdsUnknown, inputsOf, type Settings } from "./state";
 import { fromStoredPlan } from "./stored-plan";
@@ -26,6 +25,7 @@ function restarts(olds: AgentInputs, news: AgentInputs): boolean {
   }));
   if (!before || !after || isDeepStrictEqual(before, after)) return false;
   if (holdsUnknown(after)) return Object.keys(olds.plan.executables).length > 0;
+  const { restartsBetween }: typeof import("../reconcile/restarts") = require("../reconcile/restarts");
   return restartsBetween(
     { ...before, plan: fromStoredPlan(before.plan) },
     { ...after, plan: fromStoredPlan(after.plan) },

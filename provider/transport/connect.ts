@@ -2,8 +2,6 @@ import { type Reporter, silentReporter } from "../../core/reporter";
 import { localTransport } from "./local";
 import { checkConnection } from "./ssh/check-connection";
 import type { LearntHostKeys, SshConnection } from "./ssh/connection";
-import { leaseLink } from "./ssh/pool";
-import { SshTransport } from "./ssh/ssh-transport";
 import type { Transport } from "./transport";
 
 export interface ConnectedTransport extends Transport {
@@ -21,5 +19,8 @@ export function connect(
 ): ConnectedTransport {
   if (connection === undefined) return { ...localTransport(), learntKeys: () => ({}) };
   checkConnection(connection);
+  // Two dozen modules, which work on this machine need not load.
+  const { leaseLink }: typeof import("./ssh/pool") = require("./ssh/pool");
+  const { SshTransport }: typeof import("./ssh/ssh-transport") = require("./ssh/ssh-transport");
   return new SshTransport(connection, () => leaseLink(connection, reporter));
 }

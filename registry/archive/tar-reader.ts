@@ -8,6 +8,8 @@ import { MAX_UNPACKED_BYTES, type RawEntry, tooLarge } from "./check";
 
 /** Room for headers and padding, beyond the limit on the files themselves. */
 const MAX_TAR_BYTES = MAX_UNPACKED_BYTES + 1024 ** 3;
+/** About what a chunk of a program inflates to, so that it takes one trip to the thread pool. */
+const INFLATED_CHUNK_BYTES = 4 * CHUNK_BYTES;
 
 export async function* readTarGz(file: string, name: string): AsyncGenerator<RawEntry> {
   const pieces = headersAndData(file, name);
@@ -68,7 +70,7 @@ async function* headersAndData(file: string, name: string): AsyncGenerator<ReadE
 
   let size = 0;
   const compressed = createReadStream(file, { highWaterMark: CHUNK_BYTES });
-  for await (const chunk of pipeline(compressed, createGunzip({ chunkSize: CHUNK_BYTES }), () => {})) {
+  for await (const chunk of pipeline(compressed, createGunzip({ chunkSize: INFLATED_CHUNK_BYTES }), () => {})) {
     // The parser would inflate a second layer itself, all at once.
     if (size === 0 && chunk[0] === 0x1f) throw new Error("it is compressed twice");
     size += chunk.length;

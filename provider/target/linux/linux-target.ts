@@ -107,7 +107,9 @@ export class LinuxTarget implements Target {
   async unpack(directory: string, entries: AsyncIterable<PackageEntry>) {
     const what = `unpack into ${directory}`;
     if (!(await this.greeting).programs.includes("tar")) return this.unpackWithoutTar(directory, entries, what);
-    const { tarStream } = await import("../../../registry/archive/tar-stream.js");
+    const {
+      tarStream,
+    }: typeof import("../../../registry/archive/tar-stream") = require("../../../registry/archive/tar-stream");
     this.outputOf(
       await this.session.askWithStream({ operation: "untar", args: [directory] }, tarStream(entries)),
       what,
