@@ -38,6 +38,8 @@ const SHAPED = Object.entries({
   url_password: String.raw`://[^\s:/@]*:(?<value>[^\s"']{1,256})@`,
   url_token: String.raw`://(?<value>[^\s:/@]{16,})@`,
   password: String.raw`(?<![\w.:/-])[\w.-]+:(?<value>[^\s/"'][^\s"']{0,255})@(?!sha\d)[\w(/]`,
+  // As Oracle's clients take it. A path or an image's name has more slashes, or a digest.
+  database_password: String.raw`(?<![^\s"'=])\w+/(?<value>[^\s/"'@]{1,256})@(?!sha\d|v?\d+(?:\.\d+){0,2}(?![\w.:]))[\w(/]`,
   user_password: String.raw`(?<!\S)(?:-u|--user)[ =]["']?[^\s:]+:(?<value>[^\s"']+)`,
   authorization: String.raw`\b(?:Bearer|Basic|Api-Key|Splunk) +(?<value>[\w.~+/=-]{8,})`,
   webhook: String.raw`hooks\.slack\.com/services/(?<value>[\w/]+)`,

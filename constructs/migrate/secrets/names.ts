@@ -32,7 +32,7 @@ export function isSecretSetting(name: string, value: string): boolean {
 /** Whether everything under a key is secret, whatever its own keys are. */
 export function isSecretGroup(name: string): boolean {
   return (
-    /(^|_)(secrets|passwords?|tokens|credentials|(api|licen[cs]e)_keys?|headers|string_data)$/.test(snakeCase(name)) &&
+    /(^|_)(secrets|passwords?|tokens?|credentials|(api|licen[cs]e)_keys?|headers|string_data)$/.test(snakeCase(name)) &&
     !/pull/i.test(name)
   );
 }
