@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import type { PackageEntry, PackageRequest, PackageSource, VerifiedPackage } from "../../registry/package-source";
+import { sha256 } from "../digest";
 import {
   type Entry,
   type Installation,
@@ -113,7 +114,7 @@ async function takeInventory(
       if (entry.kind === "file") {
         const mode = entry.mode | 0o400;
         // An empty file's content may never be asked for.
-        seen.set(entry.path, { kind: "file", mode, digest: createHash("sha256").digest("hex") });
+        seen.set(entry.path, { kind: "file", mode, digest: sha256("") });
         yield { ...entry, mode, content: hashing(entry.path, mode, entry.content) };
       } else if (entry.kind === "directory") {
         const mode = (entry.mode & 0o777) | 0o700;

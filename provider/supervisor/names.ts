@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
 import { DEFAULT_ROOTS } from "../../core/host/layout";
+import { sha256 } from "../digest";
 import type { SupervisorContext } from "./supervisor";
 
 // Hosts keep these names, so they can never change.
@@ -7,7 +7,7 @@ import type { SupervisorContext } from "./supervisor";
 const PLAIN_ID = /^[a-z0-9_-]{1,64}$/;
 
 function fingerprint(text: string): string {
-  return createHash("sha256").update(text).digest("hex").slice(0, 12);
+  return sha256(text).slice(0, 12);
 }
 
 /** An executable's id as part of a file's name. Only an id that is not plain gets a `.HASH`, so no two meet. */

@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { readCredential } from "../../../core/credential";
 import type { Reporter } from "../../../core/reporter";
+import { sha256 } from "../../digest";
 import type { SshConnection, SshEndpoint } from "./connection";
 import { Link } from "./link";
 
@@ -58,7 +58,7 @@ function newEntry(connection: SshConnection): Entry {
 /** Credentials count by their present values, so a rotated key gets a login of its own. `sudo` is a channel's matter. */
 function poolKey({ proxy, sudo: _, ...target }: SshConnection): string {
   const identity = [settingsOf(target, "connection"), proxy && settingsOf(proxy, "connection.proxy")];
-  return createHash("sha256").update(JSON.stringify(identity)).digest("hex");
+  return sha256(JSON.stringify(identity));
 }
 
 function settingsOf(endpoint: SshEndpoint, name: string): [string, unknown][] {
