@@ -62,7 +62,12 @@ export class Packages {
   }
 }
 
-export function describePackage({ source }: InstalledPackage): string {
+/** For progress lines. */
+export function describePackage({ name, source }: InstalledPackage): string {
+  return `the package ${name} ${source.version}`;
+}
+
+function identityOf({ source }: InstalledPackage): string {
   return downloaderOf(source).describe(source);
 }
 
@@ -73,5 +78,5 @@ function appliedPackages(ledger: Ledger | undefined): InstalledPackage[] {
 function recordedAs(wanted: InstalledPackage, ledger: Ledger | undefined): InstalledPackage | undefined {
   return appliedPackages(ledger)
     .filter(({ directory, source }) => directory === wanted.directory && source.kind === wanted.source.kind)
-    .find((recorded) => describePackage(recorded) === describePackage(wanted));
+    .find((recorded) => identityOf(recorded) === identityOf(wanted));
 }

@@ -10,6 +10,8 @@ test("the host tutorial works as it is written", needs(prepareHostsTutorial), as
   const onServer = async (command) => (await machine.shell(command)).stdout.trim();
 
   await tutorial.follow({ until: "pulumi destroy" });
+  const install = tutorial.transcript.find(({ code }) => code.includes("pulumi up"));
+  assert.match(install.output, /node on web-1: unpacking the package exporter 1\.12\.1$/m);
   assert.equal(await onServer("ps -C node_exporter -o user:32="), "node_exporter");
   assert.match(await onServer(`ls ${ROOT}/filesystem/node`), /^web\.yml$/m);
 
