@@ -81,14 +81,15 @@ export function milliseconds(text: string): number {
 /** Does some work with the host engine, which is only now loaded, on the host that the flags name. */
 export async function onHost<Result>(
   command: Command,
-  work: (operations: typeof import("../host/operations"), host: Host) => Promise<Result>,
+  work: (operations: typeof import("../host/operations"), host: Host, connection?: SshConnection) => Promise<Result>,
 ): Promise<Result> {
   const { connect }: typeof import("../host/transport/connect") = require("../host/transport/connect");
   const flags = command.opts<LoginFlags & { ssh?: string | string[] }>();
   const [address] = [flags.ssh].flat();
-  const transport = connect(address === undefined ? undefined : connectionTo(address, flags), stderrReporter);
+  const connection = address === undefined ? undefined : connectionTo(address, flags);
+  const transport = connect(connection, stderrReporter);
   try {
-    return await work(require("../host/operations"), { transport, reporter: stderrReporter });
+    return await work(require("../host/operations"), { transport, reporter: stderrReporter }, connection);
   } finally {
     await transport.close();
     const { hostKey } = transport.learntKeys();

@@ -1,7 +1,11 @@
 // How the host commands print what they found and did.
 
 import { printable } from "../core/errors/wording";
+import { DEFAULT_ROOTS } from "../core/host/paths";
+import type { OperatingSystem } from "../core/host/plan";
 import type { Action, AgentStatus, Drift } from "../host/results";
+import type { Host } from "../host/spec";
+import type { SshConnection } from "../host/transport/ssh/connection";
 import { paint, table } from "./output";
 
 const SIGNS = { create: ["+", "green"], remove: ["-", "red"] } as const;
@@ -79,6 +83,17 @@ export function problemsOf({ healthFailures, drift, units }: AgentStatus): strin
 }
 
 /** A root that is misspelt, or closed to the user, looks like an empty one. */
-export function nothingInstalled(root = "the default root"): string {
-  return `found no sub-agent under ${root}. Check --root, and that this user may read it, as with --sudo.`;
+export async function nothingInstalled(host: Host, root: string | undefined, login: Login): Promise<string> {
+  const os = await host.transport.operatingSystem();
+  const advice = ["To look elsewhere, use --root.", ...adviceOnRights(os, login)];
+  return `found no sub-agent under ${root ?? DEFAULT_ROOTS[os]}. ${advice.join(" ")}`;
+}
+
+/** Undefined for this machine. */
+export type Login = Pick<SshConnection, "sudo" | "user"> | undefined;
+
+function adviceOnRights(os: OperatingSystem, login: Login): string[] {
+  const isRoot = login ? login.sudo || login.user === "root" : process.getuid?.() === 0;
+  if (isRoot || os === "windows") return [];
+  return [`If only the user root may read it, ${login ? "add --sudo" : "run this with sudo"}.`];
 }

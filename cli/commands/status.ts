@@ -34,17 +34,17 @@ export function define(command: Command): void {
 }
 
 async function hostStatus(command: Command, { id, root, format }: FleetFlags): Promise<void> {
-  const found = await onHost(
-    command,
-    async ({ agentStatus, agentStatuses }, host): Promise<(AgentStatus | Error)[]> =>
-      id === undefined ? agentStatuses(host, root) : [await agentStatus(host, { agentId: id, root })],
-  );
+  const found = await onHost(command, async (operations, host, connection): Promise<(AgentStatus | Error)[]> => {
+    if (id !== undefined) return [await operations.agentStatus(host, { agentId: id, root })];
+    const all = await operations.agentStatuses(host, root);
+    if (all.length === 0) stderrReporter.warn(await nothingInstalled(host, root, connection));
+    return all;
+  });
   const agents = found.filter((one): one is AgentStatus => !(one instanceof Error));
   const healthy = agents.length === found.length && agents.every((agent) => agent.healthy);
   if (format === "json") printJson({ healthy, agents });
   else if (agents.length > 0) console.log(describeStatuses(agents).join("\n"));
   else if (found.length === 0) console.log("No sub-agent is installed.");
-  if (found.length === 0) stderrReporter.warn(nothingInstalled(root));
   for (const error of found.filter((one) => one instanceof Error)) reportFailure(error, "text");
   if (!healthy) process.exitCode = ExitStatus.failed;
 }

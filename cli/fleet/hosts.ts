@@ -6,7 +6,7 @@ import { limitHosts } from "../../host/inventory/patterns";
 import { agentStatus, agentStatuses } from "../../host/operations/status";
 import type { Host } from "../../host/spec";
 import { connectionTo, sharedConnection } from "../host-options";
-import { nothingInstalled } from "../host-view";
+import { type Login, nothingInstalled } from "../host-view";
 import type { FleetFlags } from "./options";
 import { type Finding, failedFinding, findingOf } from "./rows";
 import type { FleetMember } from "./survey";
@@ -14,9 +14,12 @@ import type { FleetMember } from "./survey";
 /** With no `--ssh`, it is this machine. */
 export function addressedMembers(flags: FleetFlags): FleetMember[] {
   const { ssh, id, root } = flags;
-  const questions = [{ agentId: id, ask: (host: Host) => findAgents(host, root, id) }];
-  if (ssh === undefined) return [{ name: "this machine", connection: () => undefined, questions }];
-  return [...new Set(ssh)].map((name) => ({ name, connection: () => connectionTo(name, flags), questions }));
+  const member = (name: string, connection: FleetMember["connection"]): FleetMember => {
+    const ask = (host: Host) => findAgents(host, connection(), root, id);
+    return { name, connection, questions: [{ agentId: id, ask }] };
+  };
+  if (ssh === undefined) return [member("this machine", () => undefined)];
+  return [...new Set(ssh)].map((name) => member(name, () => connectionTo(name, flags)));
 }
 
 export function inventoryMembers(file: string, flags: FleetFlags): FleetMember[] {
@@ -25,7 +28,7 @@ export function inventoryMembers(file: string, flags: FleetFlags): FleetMember[]
   const shared = sharedConnection(flags);
   return limitHosts(readInventory(file), flags.limit, "--limit").map((entry) => {
     const location = () => locationOf(entry, shared);
-    const ask = (host: Host) => findAgents(host, rootOf(location(), flags), flags.id);
+    const ask = (host: Host) => findAgents(host, location().connection, rootOf(location(), flags), flags.id);
     return { name: entry.name, connection: () => location().connection, questions: [{ agentId: flags.id, ask }] };
   });
 }
@@ -36,9 +39,14 @@ function rootOf(location: HostLocation<unknown>, flags: FleetFlags): string | un
   return root && !location.connection ? resolve(root) : root;
 }
 
-async function findAgents(host: Host, root: string | undefined, agentId: string | undefined): Promise<Finding[]> {
+async function findAgents(
+  host: Host,
+  login: Login,
+  root: string | undefined,
+  agentId: string | undefined,
+): Promise<Finding[]> {
   if (agentId !== undefined) return [findingOf(await agentStatus(host, { agentId, root }))];
   const found = await agentStatuses(host, root);
-  if (found.length === 0) throw new HostError("not-installed", nothingInstalled(root));
+  if (found.length === 0) throw new HostError("not-installed", await nothingInstalled(host, root, login));
   return found.map((one) => (one instanceof Error ? failedFinding(one) : findingOf(one)));
 }

@@ -137,7 +137,22 @@ describe("status of a fleet", needs(prepareSshd), () => {
 
     const mistyped = await cli(["status", "--root", `${roots.good.root}x`]);
     assert.deepEqual([mistyped.status, mistyped.stdout], [0, "No sub-agent is installed.\n"]);
-    assert.match(mistyped.stderr, /^warning: found no sub-agent under .*rootx. Check --root/);
+    assert.match(mistyped.stderr, /^warning: found no sub-agent under .*rootx\. To look elsewhere, use --root\./);
+    assert.doesNotMatch(mistyped.stderr, /--sudo/);
+  });
+
+  test("an empty root is named, and --sudo is advised only where it was not used", async () => {
+    const root = scratch();
+    const login = ["--ssh", `admin@one:${sshd.port}`, "--ssh-key", sshd.key.file, "--root", root];
+    const [plain, sudo, fleet] = await Promise.all([
+      status(...login),
+      status(...login, "--sudo"),
+      status(...login, "--sudo", "--fleet", "--format", "json"),
+    ]);
+    const found = `found no sub-agent under ${root}. To look elsewhere, use --root.`;
+    assert.equal(plain.stderr, `warning: ${found} If only the user root may read it, add --sudo.\n`);
+    assert.equal(sudo.stderr, `warning: ${found}\n`);
+    assert.equal(JSON.parse(fleet.stdout).agents[0].error.message, found);
   });
 
   test("progress on a terminal is one line, which goes when the table comes", async () => {
