@@ -80,11 +80,21 @@ export class KubernetesAgent<
 
   constructor(scope: Construct, id: string, props: KubernetesAgentProps<Values, Env>) {
     super(scope, id);
+    try {
+      checkOptions(props, checker, this.node.path);
+      this.agentId = props.agentId ?? id;
+      this.warnings = this.#addObjects(props).map(readable);
+    } catch (error) {
+      throw error instanceof ValidationError ? readableError(error) : error;
+    }
+    for (const warning of this.warnings) console.error(formatDiagnostic(warning));
+  }
+
+  /** Gives the warnings. */
+  #addObjects(props: KubernetesAgentProps<Values, Env>): Diagnostic[] {
     const { path } = this.node;
-    checkOptions(props, checker, path);
     const { cluster = "" } = props;
     const app = AppState.of(this);
-    this.agentId = props.agentId ?? id;
     for (const warning of definitionWarnings(props.type)) app.warnOnce(warning);
 
     const predecessors = (props.dependsOn ?? []).map((earlier, index) => {
@@ -96,12 +106,9 @@ export class KubernetesAgent<
         `dependsOn.${index} must be a KubernetesAgent of the same app and cluster`,
       );
     });
-    const rendered = withReadableErrors(() => {
-      const result = renderProps(props, { agentId: this.agentId, construct: path, predecessors });
-      app.ownersIn(cluster).assign(path, Object.values(result.plan.objects));
-      return result;
-    });
+    const rendered = renderProps(props, { agentId: this.agentId, construct: path, predecessors });
     const { plan } = rendered;
+    app.ownersIn(cluster).assign(path, Object.values(plan.objects));
     app.order.agents.set(this, {
       construct: this,
       cluster,
@@ -122,8 +129,7 @@ export class KubernetesAgent<
     }
 
     const exposures = props.allowSecrets ? [] : secretWarnings(rendered, path);
-    this.warnings = [...rendered.warnings, ...exposures].map(readable);
-    for (const warning of this.warnings) console.error(formatDiagnostic(warning));
+    return [...rendered.warnings, ...exposures];
   }
 
   /** The keys under which the definition declares its objects, in its order, and those of a rendered chart's objects. */
@@ -162,13 +168,13 @@ function renderProps(
   return rendered;
 }
 
-function withReadableErrors<T>(work: () => T): T {
-  try {
-    return work();
-  } catch (error) {
-    const holdsTokens = error instanceof ValidationError && holdsPlaceholder(error.message);
-    throw holdsTokens ? new ValidationError(error.diagnostics.map(readable)) : error;
-  }
+/** A cdk8s program seldom catches an error, so Node prints it: ten frames of its stack, and its enumerable fields. */
+function readableError({ diagnostics }: ValidationError): ValidationError {
+  const error = new ValidationError(diagnostics.map(readable));
+  // The mistake is in the program, whose line our own frames would crowd out.
+  Error.captureStackTrace(error, KubernetesAgent);
+  // The message says all that they do.
+  return Object.defineProperty(error, "diagnostics", { enumerable: false });
 }
 
 function readable(diagnostic: Diagnostic): Diagnostic {

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { inspect } from "node:util";
 import { ValuesFile } from "agent-constructs";
 import { KubernetesAgent } from "agent-constructs/cdk8s";
 import { ApiObject, Chart, JsonPatch, Testing, YamlOutputType } from "cdk8s";
@@ -34,6 +35,24 @@ test("writes a type's objects, labelled, under the names that it renders", () =>
     assert.equal(metadata.annotations["agent-constructs/agent-type"], "example/com.example.otel_collector:1.0.0");
   }
   assert.deepEqual(warnings, []);
+});
+
+test("a wrong value or option prints as its message and the program's own line, and keeps its diagnostics", () => {
+  for (const [wrong, code] of [
+    [{ values: { chart_version: ["1"] } }, "wrong-type"],
+    [{ createNamespace: true }, "invalid-setting"],
+  ]) {
+    assert.throws(
+      () => one({ ...collector(), ...wrong }),
+      (error) => {
+        assert.deepEqual([error.code, error.diagnostics[0].code], [code, code]);
+        const firstFrame = error.stack.split("\n").find((line) => line.startsWith("    at "));
+        assert.ok(firstFrame.includes(import.meta.url), error.stack);
+        assert.doesNotMatch(inspect(error), /severity/);
+        return true;
+      },
+    );
+  }
 });
 
 test("gives the same bytes when the construct moves or is renamed", () => {
