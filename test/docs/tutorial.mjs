@@ -1,18 +1,22 @@
-// Follows a tutorial from an empty folder, by the page's own blocks:
+// Follows a tutorial from a clone of the repository, by the page's own blocks:
 //
 //   sh               is run, and must succeed. With `fails` after the language, it must fail.
 //   text             is part of the output of the commands before it: those lines in that order. `…` is any text.
 //   diff file=NAME   is an edit of that file.
 //   ANY file=NAME    is saved as that file.
 import assert from "node:assert/strict";
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { projectRoot } from "../../scripts/project.mjs";
 import { findOnPath, Unavailable } from "../../scripts/tools/cache.mjs";
 import { manifest } from "../package/project.mjs";
-import { tarball } from "../package/sources.mjs";
+import { freshClone } from "../package/sources.mjs";
 import { run } from "../rigs/processes.mjs";
 import { scratch } from "../rigs/scratch.mjs";
 import { readPage } from "./pages.mjs";
+
+/** The reader's environment below turns scripts off, and the build is one. */
+const BUILD_ON_PACK = ["npm pack", "npm pack --ignore-scripts=false"];
 
 export class Tutorial {
   #home = scratch();
@@ -20,7 +24,7 @@ export class Tutorial {
   #blocks;
   #last;
   /** Where the reader is. It follows the page's `cd`. */
-  folder = scratch();
+  folder = readersClone();
   /** Each `sh` block that has run, as `{ code, output }`, with the code as the page has it. */
   transcript = [];
 
@@ -28,7 +32,7 @@ export class Tutorial {
   constructor(name, { env, substitutions = [] }) {
     this.#env = { ...readerEnvironment(this.#home), ...env, PATH: withoutCheckout(env.PATH) };
     this.#blocks = readPage(`docs/tutorials/${name}.md`).blocks.map((block) => ({ ...block, original: block.code }));
-    for (const [text, replacement] of substitutions) {
+    for (const [text, replacement] of [BUILD_ON_PACK, ...substitutions]) {
       const users = this.#blocks.filter(({ code }) => code.includes(text));
       assert.ok(users.length > 0, `${name}.md no longer has ${text}`);
       for (const block of users) block.code = block.code.replaceAll(text, () => replacement);
@@ -37,7 +41,6 @@ export class Tutorial {
 
   /** Takes the blocks in order: all that are left, or those before the first that has the text `until`. */
   async follow({ until } = {}) {
-    this.#env.SOURCE ??= await tarball();
     const end = until ? this.#blocks.findIndex(({ original }) => original.includes(until)) : this.#blocks.length;
     assert.notEqual(end, -1, `no block that is left has ${until}`);
     for (const block of this.#blocks.splice(0, end)) await this.#take(block);
@@ -81,6 +84,14 @@ export function requireCurl() {
 /** The versions that the checkout pins, for packages that a page installs with none. */
 export function pinned(...names) {
   return [names.join(" "), names.map((name) => `${name}@${manifest.devDependencies[name]}`).join(" ")];
+}
+
+/** Alone in its parent, where the page makes the project. It borrows this checkout's dependencies, to save time. */
+function readersClone() {
+  const clone = join(scratch(), "agent-constructs");
+  renameSync(freshClone(), clone);
+  symlinkSync(join(projectRoot, "node_modules"), join(clone, "node_modules"));
+  return clone;
 }
 
 function readerEnvironment(home) {
