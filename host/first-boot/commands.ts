@@ -3,7 +3,7 @@ import type { HostCommand } from "../../core/host/plan";
 import { identityOf } from "../accounts/identity";
 import { TIME_LIMIT_SECONDS } from "../execution/commands";
 import { commandProblem } from "../supervisor/refusals";
-import { becoming, MARK } from "../target/linux/linux-target";
+import { becoming, MARK } from "../target/linux/execute";
 import { exportsOf } from "../target/linux/variables";
 import type { BootAgent } from "./agent";
 import { unsupported } from "./refusals";

@@ -7,7 +7,7 @@ import { authorityOf } from "../health/connection";
 import { bareHost } from "../health/ports";
 import { defaultWaitMs } from "../health/wait";
 import { executableName } from "../supervisor/names";
-import { becoming } from "../target/linux/linux-target";
+import { becoming } from "../target/linux/execute";
 import type { BootAgent } from "./agent";
 import { commandStep } from "./commands";
 import type { UserDataSettings } from "./options";

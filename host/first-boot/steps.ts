@@ -63,5 +63,5 @@ export function encodeSteps(number: number, lists: StepLists, values: BootValues
 }
 
 function escapeField(text: string): string {
-  return escapeText(text).replaceAll("\n", "\\n").replaceAll(MARK, "\\0036").replaceAll(UNIT_SEPARATOR, "\\0037");
+  return escapeText(text).replaceAll(MARK, "\\0036").replaceAll(UNIT_SEPARATOR, "\\0037");
 }

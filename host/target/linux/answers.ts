@@ -65,6 +65,8 @@ export const ARCHITECTURES = new Map([
   ["i686", "386"],
 ]);
 
+export type Greeting = ReturnType<typeof parseGreeting>;
+
 /** Whatever a login script printed comes before the first field. */
 export function parseGreeting(output: Buffer) {
   const [, machine = "", machineId, configHome = "", account = "", group = "", statWorks, ...paths] = fieldsOf(output);

@@ -5,7 +5,7 @@ import { HostError } from "../../../core/errors/host-error";
 /** Unit separators first, which text seldom holds; then bytes that UTF-8 never does. */
 const SEPARATORS = [0x1f, 0x1e, 0xf8, 0xf9, 0xfa, 0xfb, 0xfc, 0xfd];
 /** The shell reads a line byte by byte; past this length, starting `dd` costs less. */
-const LONGEST_LINE = 2048;
+const LONGEST_LINE = 4096;
 const NEWLINE = Buffer.from("\n");
 const RAW_NAME = /(?<![\ud800-\udbff])[\udc80-\udcff]/;
 

@@ -98,7 +98,7 @@ op_inspect() {
   with_picked readlink -z --
   printf '\0'
   [ "$stamps" != any ] || return 0
-  [ -z "$stamps" ] || [ "$stamps" != "$(stat -c %i:%s:%.9Z -- "$@" 2>/dev/null)" ] || return 0
+  [ -z "$stamps" ] || [ "$stamps" != "$(stat --printf %i:%s:%.9Z/ -- "$@" 2>/dev/null)" ] || return 0
   for path; do if [ -f "$path" ] && { [ -n "$follow" ] || [ ! -L "$path" ]; }; then pick "$path"; fi; done
   # An agent may just have put a pipe in place of a file of its own.
   with_picked timeout 300 sha256sum -- 2>/dev/null || :
@@ -354,10 +354,10 @@ op_receive() { chunks | { cat >"$1" && chmod "$2" "$1"; result=$? && cat >/dev/n
 op_symlink() { ln -sT -- "$1" "$2"; }
 op_hardlink() { ln -T -- "$1" "$2"; }
 
-# SCRIPT ARGUMENT...: prints the script's stdout, a NUL, and its stderr.
+op_load() { script=$1; }
+
+# ARGUMENT...: runs the script that was loaded last. Prints its stdout, a NUL, and its stderr.
 op_run() {
-  script=$1
-  shift
   {
     errors=$({
       output=$(unset LC_ALL && cd / && sh -c "$script" sh "$@" </dev/null 3>&- 8<&- 9<&-; result=$? && echo . && exit "$result")
@@ -419,9 +419,9 @@ op_end_leftovers() {
 
 op_resume() { halted=0; }
 
-# Others must not wait for a lock while we are halted.
+# While we are halted, others must not wait for a lock, and the engine counts on the script that it has sent.
 is_due() {
-  case $operation in resume | unlock) return 0 ;; esac
+  case $operation in resume | unlock | load) return 0 ;; esac
   [ "$halted" = 0 ] || { status=$halted && return 1; }
   [ "$sequence" != 1 ] || [ "$status" = 0 ]
 }
