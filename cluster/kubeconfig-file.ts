@@ -1,6 +1,6 @@
 // What a kubeconfig holds. Logging in with it is the job of login/.
 import { basename, dirname, resolve } from "node:path";
-import { parse } from "yaml";
+import { parse } from "../core/bundled/yaml";
 import { asArray, asRecord, asString, dig } from "../core/json";
 import { isRecord, mapValues } from "../core/records";
 

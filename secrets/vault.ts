@@ -1,3 +1,4 @@
+import { type ParsedNode, parseDocument } from "../core/bundled/yaml";
 import type { Credential } from "../core/credential";
 import { ResolverError, type ResolverErrorCode } from "../core/errors/resolver-error";
 import { asArray, dig, parseJson } from "../core/json";
@@ -182,7 +183,6 @@ function fieldOf(text: string, path: readonly string[], field: string, fail: Fai
   if (value === undefined || value === null) throw fail("vault-not-found", `the secret has no key "${field}"`);
   if (typeof value === "string") return value;
   // Taken from the answer's text, since JSON.parse rounds long numbers.
-  const { parseDocument }: typeof import("yaml") = require("yaml");
-  const { range } = parseDocument(text).getIn([...path, field], true) as import("yaml").ParsedNode;
+  const { range } = parseDocument(text).getIn([...path, field], true) as ParsedNode;
   return text.slice(range[0], range[1]);
 }

@@ -1,6 +1,6 @@
 // The auth-provider "oidc": an ID token, which a refresh token renews.
 import { readFileSync, writeFileSync } from "node:fs";
-import { parseDocument } from "yaml";
+import { parseDocument } from "../../core/bundled/yaml";
 import { asArray, asString, dig, parseJson } from "../../core/json";
 import { proxyFor } from "../../net/proxy";
 import type { AuthProvider, User } from "../kubeconfig-file";

@@ -2,7 +2,7 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, resolve, sep } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { isMap, parseDocument, stringify, type YAMLMap } from "yaml";
+import { isMap, parseDocument, stringify, type YAMLMap } from "../../core/bundled/yaml";
 import { fatal } from "../../core/errors/problems";
 import { asArray, dig } from "../../core/json";
 import type { Reporter } from "../../core/reporter";

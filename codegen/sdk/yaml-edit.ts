@@ -1,5 +1,13 @@
 // Adds to a user's YAML file by inserting text. Writing the document anew would change its layout.
-import { isCollection, isMap, isScalar, type Pair, stringify, type YAMLMap, type YAMLSeq } from "yaml";
+import {
+  isCollection,
+  isMap,
+  isScalar,
+  type Pair,
+  stringify,
+  type YAMLMap,
+  type YAMLSeq,
+} from "../../core/bundled/yaml";
 import { lineEndOf } from "./changes";
 
 /**

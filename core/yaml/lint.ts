@@ -1,5 +1,5 @@
 // Judges text that another program will read, so tags of its own and several documents are no error.
-import { type Document, isAlias, isMap, isScalar, type ParsedNode, visit } from "yaml";
+import { type Document, isAlias, isMap, isScalar, type ParsedNode, visit } from "../bundled/yaml";
 import { Problems } from "../errors/problems";
 import { parseJson, validJsonPrefix } from "../json";
 import { SourceFile } from "./source-file";

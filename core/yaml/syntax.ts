@@ -8,7 +8,7 @@ import {
   type ParsedNode,
   Parser,
   type YAMLError,
-} from "yaml";
+} from "../bundled/yaml";
 import { fatal, Problems } from "../errors/problems";
 import { MAX_BYTES, MAX_DEPTH, MAX_TOKENS, TOO_DEEP, TOO_LARGE } from "./limits";
 import type { SourceFile } from "./source-file";

@@ -1,7 +1,7 @@
 // YAML's standard tags, which tools write out when they save a file. Each is read as Helm and kubectl read it.
 
 import { isUtf8 } from "node:buffer";
-import type { Tags } from "yaml";
+import type { Tags } from "../bundled/yaml";
 import type { ScalarNode } from "./nodes";
 import { asKubectlReads, FLOAT, yamlNumber } from "./scalars";
 

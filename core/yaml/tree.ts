@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { type Alias, isAlias, isMap, isSeq, type ParsedNode, type Scalar, type YAMLMap } from "yaml";
+import { type Alias, isAlias, isMap, isSeq, type ParsedNode, type Scalar, type YAMLMap } from "../bundled/yaml";
 import { fatal, type Problems } from "../errors/problems";
 import { quoted } from "../errors/wording";
 import { parseJson } from "../json";

@@ -1,5 +1,5 @@
 // User data in the form that is asked for, within the cloud's limit. Pure.
-import { type Document, isMap, isSeq, parseDocument, Scalar, type YAMLSeq } from "yaml";
+import { type Document, isMap, isSeq, parseDocument, Scalar, type YAMLSeq } from "../../core/bundled/yaml";
 import { HostError } from "../../core/errors/host-error";
 import { fatal } from "../../core/errors/problems";
 import type { UserDataSettings } from "./options";

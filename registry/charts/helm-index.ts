@@ -1,5 +1,5 @@
 // The index.yaml of a Helm repository.
-import { parse } from "yaml";
+import { parse } from "../../core/bundled/yaml";
 import { RegistryError } from "../../core/errors/registry-error";
 import { nearestName, quoted } from "../../core/errors/wording";
 import { asArray, asString, dig, parseJson } from "../../core/json";

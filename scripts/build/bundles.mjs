@@ -52,6 +52,8 @@ async function bundle(source, options) {
     bundle: true,
     platform: "node",
     format: source.endsWith(".mts") ? "esm" : "cjs",
+    // The same library as ES modules, of which the bundler can drop what is not used.
+    alias: { yaml: fileURLToPath(new URL("browser/index.js", import.meta.resolve("yaml/package.json"))) },
     // Names stay: stack traces show them, and errors are known by their class's name.
     minifyWhitespace: true,
     minifySyntax: true,
@@ -66,9 +68,8 @@ async function bundle(source, options) {
 }
 
 /**
- * We use one function of each of these libraries, which is a small part of what it would install. But a user's
- * `npm audit` does not see a bundled library, and a fix to it needs a release of ours. So a library that opens a
- * connection or parses an archive stays a dependency.
+ * A bundled library takes less room, and less time to load. But a user's `npm audit` does not see it, and a fix to it
+ * needs a release of ours. So a library that opens a connection or parses an archive stays a dependency.
  */
 export async function bundleLibraries() {
   const inputs = await Promise.all(findFiles(["core/bundled"], /\.m?ts$/).map((source) => bundle(source)));
@@ -80,8 +81,6 @@ export function bundleQuickCommands({ sourcemap }) {
   return bundle("cli/quick.ts", {
     sourcemap,
     plugins: [cheaperBuiltins, compiledSchema],
-    // The same library as ES modules, of which the bundler can drop what is not used.
-    alias: { yaml: fileURLToPath(new URL("browser/index.js", import.meta.resolve("yaml/package.json"))) },
   });
 }
 

@@ -128,6 +128,8 @@ describe("user data", needs(requireLinux), () => {
     const text = await cloudInit(agentOf(SMALL), { cloudConfig });
     assert.match(text, /^#cloud-config\n# mine\nssh_pwauth: no\nbootcmd: .*chmod, 0644, x/);
     assert.deepEqual([parse(text).runcmd.length, parse(text).runcmd[0]], [2, "first"]);
+    const bytes = await cloudInit(agentOf(SMALL), { cloudConfig: "write_files: [{ content: !!binary /wCA }]\n" });
+    assert.deepEqual(parse(bytes).write_files[0].content, Buffer.of(0xff, 0, 0x80));
     const empty = await cloudInit(agentOf(SMALL), { cloudConfig: "runcmd:\n# - later\nwrite_files:\n" });
     assert.deepEqual(parse(empty).runcmd, ["sh /var/lib/cloud/agent-constructs-probe.sh"]);
     for (const [wrong, cause] of [

@@ -46,7 +46,7 @@ function isStale({ times }: Status, startedAt: bigint): boolean {
 
 /** The status, or why the text is none. */
 async function parseStatus(text: string): Promise<Status | string> {
-  const { isMap, parseDocument } = await import("yaml");
+  const { isMap, parseDocument } = await import("../../../core/bundled/yaml.js");
   // Every scalar stays text: the times are past 2^53.
   const document = parseDocument(text, { schema: "failsafe" });
   const [error] = document.errors;
