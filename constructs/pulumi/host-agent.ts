@@ -52,12 +52,8 @@ export class HostAgent<Values extends object = AnyValues, Env extends object = A
       status: undefined,
     };
     const options = AGENT.options(skip ? pulumi.mergeOptions(opts, { ignoreChanges: DESIRED }) : opts);
-    const restoreTraces = skipDebugTraces();
-    try {
-      super(AGENT.type, name, props, options);
-    } finally {
-      restoreTraces();
-    }
+    skipDebugTraces();
+    super(AGENT.type, name, props, options);
 
     noteDeclared(this, { name, isSkipped: skip, prepared });
     void reportIfSkipped(this.id, prepared);

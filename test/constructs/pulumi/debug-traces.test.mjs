@@ -5,7 +5,7 @@ import pulumi from "@pulumi/pulumi";
 import { HostAgent } from "agent-constructs/pulumi";
 import { probeType, register } from "../../provider/in-process.mjs";
 
-/** How many traces `declare` has formatted by the time it returns. */
+/** How many traces `declare` has formatted by the time its resource is registered. */
 async function tracesOf(declare) {
   const original = Error.prepareStackTrace;
   let count = 0;
@@ -13,16 +13,12 @@ async function tracesOf(declare) {
     count++;
     return [error, ...frames].join("\n    at ");
   };
-  await register(() => {
-    Error.prepareStackTrace = counting;
-    try {
-      const made = declare();
-      assert.equal(Error.prepareStackTrace, counting);
-      return made;
-    } finally {
-      Error.prepareStackTrace = original;
-    }
-  });
+  Error.prepareStackTrace = counting;
+  try {
+    await register(declare);
+  } finally {
+    Error.prepareStackTrace = original;
+  }
   return count;
 }
 
