@@ -21,7 +21,7 @@ const QUICK = pathsOf(
 /** In `npm test` on a prebuilt engine, and in `npm run test:all` on today's too. */
 const QUICK_WITH_PULUMI = pathsOf(
   "codegen/sdks/python", // Python and mypy
-  "first-boot/machine", // cloud-init
+  "first-boot/cloud-init", // cloud-init
   "provider/node-exporter", // Pulumi and an exporter
 );
 

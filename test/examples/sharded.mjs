@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { projectRoot } from "../../scripts/project.mjs";
 import { localPulumi } from "../../scripts/tools/pulumi.mjs";
-import { run } from "../rigs/processes.mjs";
+import { isolatedIn, run } from "../rigs/processes.mjs";
 import { pulumiProject } from "../rigs/pulumi.mjs";
 import { scratch } from "../rigs/scratch.mjs";
 
@@ -17,7 +17,7 @@ export class ShardedExample {
   constructor(env = localPulumi(scratch()).env) {
     const filter = (path) => !/\/(\.hosts|Pulumi\..+\.yaml)$/.test(path);
     cpSync(join(projectRoot, "examples/sharded"), this.folder, { recursive: true, filter });
-    this.env = { ...env, XDG_CACHE_HOME: scratch() };
+    this.env = { ...env, ...isolatedIn(scratch()) };
   }
 
   tsx = (...args) => run(process.execPath, [TSX, ...args], { cwd: this.folder, env: this.env });

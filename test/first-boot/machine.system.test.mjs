@@ -1,4 +1,4 @@
-// One machine boots with Debian's cloud-init. The other cases run scripts on it, each under a root of its own.
+// Runs first-boot scripts on one booted machine, each under a root of its own.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
@@ -7,110 +7,40 @@ import { join } from "node:path";
 import { after, before, describe, test } from "node:test";
 import { AgentType } from "agent-constructs";
 import { cloudInit } from "agent-constructs/host";
-import { prepareReleases, startReleaseServer } from "../catalog/hosts/releases.mjs";
-import { MachineHost, ROOT, shellAgent } from "../host/accounts/machine-host.mjs";
+import { shellAgent } from "../host/accounts/machine-host.mjs";
 import { copy, definitionOf, dir, file, map, OWN, PACKAGE } from "../host/suite/definitions.mjs";
 import { certificates, fakeRegistry, reply, serve } from "../registry/fake-registry.mjs";
 import { prepareCloudMachine, startCloudMachine } from "../rigs/cloud-init.mjs";
 import { ACCOUNT, dockerRegistryProgram, startDockerRegistry } from "../rigs/docker-registry.mjs";
 import { buildPackage, signingKey } from "../rigs/packages.mjs";
-import { freePort } from "../rigs/processes.mjs";
-import { pulumiProgram, pulumiProject, pulumiStack } from "../rigs/pulumi.mjs";
 import { needs } from "../rigs/requirements.mjs";
 import { scratch } from "../rigs/scratch.mjs";
 import { NewRoot, userData } from "./machine.mjs";
 
 const SECRET = "hunter2-s3cret";
 const TOOL = "#!/bin/sh\necho tool\n";
-const OWN_CONFIG = `#cloud-config
-write_files:
-  - { path: /etc/motd.mine, permissions: "0640", content: mine }
-runcmd:
-  - ls ${ROOT} >/run/before 2>&1 || true
-`;
 /** The commands that run a script as on a machine that has only that program. */
 const DOWNLOADERS = { curl: "PATH=/opt/curl sh", wget: "PATH=/opt/wget sh" };
 /** Stands before each program there, and notes its command line. */
 const NOTING = '#!/bin/sh\nprintf "%s\\n" "$0 $*" >>/run/command-lines\nexec "/usr/bin/${0##*/}" "$@"\n';
 
-const prepare = () => [prepareCloudMachine(), prepareReleases("node-exporter"), dockerRegistryProgram()];
+const prepare = () => [prepareCloudMachine(), dockerRegistryProgram()];
 const sha256 = (bytes) => createHash("sha256").update(bytes).digest("hex");
 const https = (url, bytes, more) => ({ download: { https: { version: "1", url, sha256: sha256(bytes), ...more } } });
 const oci = { main: { download: { oci: { repository: "acme/tool", version: "1" } } } };
 
 describe("first boot", { ...needs(prepare), concurrency: 3 }, () => {
   let machine;
-  let releases;
-  let values;
-  let nodeArguments;
   const commandLinesWith = async (text) => (await machine.shell(`grep -aF '${text}' /run/command-lines`)).stdout;
   const newRoot = (id) => new NewRoot(machine, id);
 
   before(async () => {
-    releases = await startReleaseServer();
-    releases.add("node-exporter");
-    values = { mirror: `${releases.url}/prometheus/node_exporter/releases/download`, port: await freePort() };
-    const folder = scratch({ "values.json": JSON.stringify(values), "own.yaml": OWN_CONFIG });
-    nodeArguments = ["catalog:node-exporter", "--values", join(folder, "values.json"), "--plain-http"];
-    const text = await userData(...nodeArguments, "--id", "node", "--cloud-config", join(folder, "own.yaml"));
-    machine = await startCloudMachine(text);
+    machine = await startCloudMachine("#cloud-config\n{}\n");
     await newRoot("").write("/opt/note", NOTING);
     await machine.shell(`chmod +x /opt/note; mkdir /opt/curl; cd /opt/curl
       perl -e 'symlink "/opt/note", s|.*/||r for glob "/usr/bin/*"'; cp -a . ../wget; rm wget ../wget/curl`);
   });
-  after(() => Promise.all([machine?.stop(), releases?.stop()]));
-
-  test("cloud-init installs a catalogue exporter", { concurrency: 1 }, async (t) => {
-    const host = new MachineHost(machine);
-    const result = JSON.parse(await host.there("cat /run/cloud-init/result.json")).v1;
-    const log = await host.there("cat /var/log/cloud-init-output.log");
-    assert.deepEqual(result.errors, [], log);
-    assert.match(result.datasource, /^DataSourceNoCloud/);
-    assert.match(log, /agent-constructs: node: is installed/);
-    assert.match(await (await fetch(`http://127.0.0.1:${values.port}/metrics`)).text(), /node_exporter_build_info/);
-    const { healthy, drift, units } = await host.status("node");
-    assert.deepEqual([healthy, drift], [true, []]);
-
-    await t.test("after the user's own cloud-config, and cloud-init's schema accepts the two", async () => {
-      assert.deepEqual(await host.access("/etc/motd.mine"), ["root:root 640"]);
-      assert.match(await host.there("cat /run/before"), /No such file/);
-      const verdict = await host.there("cloud-init schema --config-file /var/lib/cloud/seed/nocloud/user-data");
-      assert.match(verdict, /^Valid cloud-config/);
-    });
-    await t.test("plan finds no change, and a second run makes none", async () => {
-      const plan = await host.run("plan", "node", ...nodeArguments, "--check");
-      assert.deepEqual([plan.status, plan.json.actions], [0, []]);
-      const snapshot = () => host.there(`find ${ROOT} -printf '%p %i %C@\\n'`);
-      const earlier = await snapshot();
-      const again = await machine.shell("sh /var/lib/cloud/agent-constructs-node.sh");
-      assert.deepEqual([again.status, again.stdout], [0, "agent-constructs: node: is installed already\n"]);
-      assert.equal(await snapshot(), earlier);
-    });
-    await t.test("a stack gives the same user data, and adopts it with no restart", needs(pulumiProgram), async () => {
-      const connection = { host: "machine", user: "root", configFile: machine.config };
-      const small = definitionOf({ platform: "linux" }, { filesystem: { config: file("x") } });
-      const program = `const { AgentType } = require("agent-constructs");
-        const { HostAgent, cloudInit } = require("agent-constructs/pulumi");
-        const pulumi = require("@pulumi/pulumi");
-        const values = pulumi.output(${JSON.stringify(values)});
-        const node = { type: AgentType.fromFile("catalog:node-exporter"), values, registry: { plainHttp: true } };
-        exports.userData = cloudInit({ node }, { cloudConfig: ${JSON.stringify(OWN_CONFIG)} });
-        const files = { key: pulumi.secret("${SECRET}") };
-        const small = { type: AgentType.fromYaml(${JSON.stringify(small.text)}), files };
-        exports.secret = cloudInit({ small }, { allowSecrets: !process.env.REFUSE });
-        new HostAgent("node", { ...node, adopt: true, connection: ${JSON.stringify(connection)} });`;
-      const stack = await pulumiStack(pulumiProject({ "index.js": program }));
-      await stack.up();
-      assert.equal(stack.outputs().userData.trim(), await host.there("cat /var/lib/cloud/seed/nocloud/user-data"));
-      const adopted = await host.status("node");
-      assert.deepEqual([adopted.stack, adopted.drift], ["organization/project/test", []]);
-      assert.equal(adopted.units[0].pid, units[0].pid);
-
-      assert.ok(stack.outputs().secret.ciphertext);
-      assert.match(await stack.fails(["preview"], { env: { REFUSE: "1" } }), /would hold secrets:\s+"small": files/);
-      assert.ok(!stack.transcript.includes(SECRET));
-    });
-  });
+  after(() => machine?.stop());
 
   test("leaves the files and the ledger that apply does", async (t) => {
     const tree = scratch({ "top/bin/tool": TOOL, 'top/a "b"\\é': "x", "top/private/key": "k", shallow: "left out" });

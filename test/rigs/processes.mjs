@@ -26,12 +26,19 @@ export async function run(program, args, { input = "", env, ...options } = {}) {
 
 const home = scratch();
 
-/** Runs the command line as a user would, away from this machine's cache and Docker credentials. */
+/**
+ * Variables that keep a program away from this machine's cache, Docker credentials and certificate authorities.
+ * Reading those authorities would also take each Node process longer than its own start.
+ */
+export function isolatedIn(folder) {
+  return { XDG_CACHE_HOME: join(folder, "cache"), DOCKER_CONFIG: join(folder, "docker"), NODE_EXTRA_CA_CERTS: "" };
+}
+
+/** Runs the command line as a user would. */
 export function cli(args, { env, ...options } = {}) {
-  const isolated = { XDG_CACHE_HOME: join(home, "cache"), DOCKER_CONFIG: join(home, "docker") };
   return run(process.execPath, ["--enable-source-maps", cliPath, ...args], {
     ...options,
-    env: { ...isolated, ...env },
+    env: { ...isolatedIn(home), ...env },
   });
 }
 

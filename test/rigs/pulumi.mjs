@@ -5,7 +5,7 @@ import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { projectRoot } from "../../scripts/project.mjs";
 import { localPulumi } from "../../scripts/tools/pulumi.mjs";
-import { run } from "./processes.mjs";
+import { isolatedIn, run } from "./processes.mjs";
 import { scratch } from "./scratch.mjs";
 
 export { pulumiProgram } from "../../scripts/tools/pulumi.mjs";
@@ -57,8 +57,7 @@ class Stack {
 
   /** What points Pulumi at this stack's state, and keeps it away from this machine's own files. */
   get environment() {
-    const isolated = { XDG_CACHE_HOME: join(this.#home, "cache"), DOCKER_CONFIG: join(this.#home, "docker") };
-    return { ...this.#engine.env, ...isolated, ...this.env };
+    return { ...this.#engine.env, ...isolatedIn(this.#home), ...this.env };
   }
 
   /** Starts `pulumi up`, for a test that interrupts it. `wrap` may give another command line that runs it. */
