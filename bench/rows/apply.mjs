@@ -10,18 +10,19 @@ import { requireSystemd, startUserSystemd } from "../../test/rigs/systemd.mjs";
 import { checkAllInstalled, fixture, program, publishAgents, REPOSITORY, using } from "../agents.mjs";
 import { interleave, numbered, timedRun } from "../measure.mjs";
 import { timesFaster } from "../report.mjs";
-import { agentsProgram, newStack, timedUp } from "../stacks.mjs";
+import { agentsProgram, emptyProgram, newStack, timedUp } from "../stacks.mjs";
 
 export const full = { count: 10, bytes: 5e6, rounds: 5, ansibleRounds: [2] };
 export const tiny = { count: 1, bytes: 1e3, rounds: 1, ansibleRounds: [0] };
 
 export async function measure({ count, bytes, rounds, ansibleRounds }) {
   requireSystemd();
-  const { alone, pulumi, ...peers } = await using(startDockerRegistry(), async ({ host }) => {
+  const { alone, pulumi, empty, ...peers } = await using(startDockerRegistry(), async ({ host }) => {
     const work = await publishAgents(host, numbered(count, "agent"), { bytes });
     return interleave(rounds, {
       alone: () => applyRepeatedly(withoutPulumi, work),
       pulumi: () => applyRepeatedly(withPulumi, work, ["again", "refreshing"]),
+      empty: () => upEmptyResources(count),
       pyinfra: () => applyRepeatedly(withPyinfra, work),
       Ansible: (round) => (ansibleRounds.includes(round) ? applyRepeatedly(withAnsible, work) : undefined),
     });
@@ -33,6 +34,8 @@ export async function measure({ count, bytes, rounds, ansibleRounds }) {
     line("first apply, pulumi up --refresh", pulumi.first, "pyinfra", "first", 1),
     line("nothing to change, one process", alone.again, "pyinfra", "again", 20),
     line("nothing to change, pulumi up --refresh", pulumi.refreshing, "pyinfra", "again", 1),
+    line("first apply, the same with empty resources", empty.first, "pyinfra", "first"),
+    line("nothing to change, the same with empty resources", empty.refreshing, "pyinfra", "again"),
     line("first apply, one process", alone.first, "Ansible", "first", 20),
     line("first apply, pulumi up --refresh", pulumi.first, "Ansible", "first", 10),
     line("nothing to change, one process", alone.again, "Ansible", "again", 50),
@@ -76,6 +79,15 @@ async function withPulumi(job, env) {
   return (run) => {
     const flags = run === "again" ? [] : ["--refresh"];
     return timedUp(stack, job.agents.length, run === "first" ? "created" : "unchanged", ...flags);
+  };
+}
+
+/** What Pulumi costs by itself. */
+async function upEmptyResources(count) {
+  const stack = await newStack(emptyProgram, { count });
+  return {
+    first: await timedUp(stack, count, "created", "--refresh"),
+    refreshing: await timedUp(stack, count, "unchanged", "--refresh"),
   };
 }
 
