@@ -13,9 +13,9 @@ export function posixScript(argv: readonly string[], sudo = false): string {
 }
 
 /**
- * A command line that runs a script for sh, and means the same to sh, csh and fish: sshd hands it to the user's login shell.
- * Those agree on single quotes around printable ASCII but for `'`, `\` and `!`, so all else travels as octal escapes.
- * So does what cmd.exe would act on, since it is sent one such line before we know the shell.
+ * A command line that runs a script for sh. sshd hands it to the user's login shell, so it means the same to sh, csh
+ * and fish. Those agree on single quotes around printable ASCII but for `'`, `\` and `!`, so all else travels as octal
+ * escapes. So does what cmd.exe would act on, since it is sent one such line before we know the shell.
  */
 export function posixCommand(script: string): string {
   return `sh -c 'eval "$(printf %b "$1")"' sh '${escapeForPrintf(script)}'`;

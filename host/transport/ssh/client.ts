@@ -1,6 +1,6 @@
 import { addAbortListener } from "node:events";
 import { Duplex, Transform, type TransformCallback, type Writable } from "node:stream";
-import { escapeForPrintf } from "../quoting";
+import { escapeForPrintf, posixCommand } from "../quoting";
 import { keepProcessAlive, type OpenSshProcess, type SshLauncher } from "./openssh";
 import { MARK_LINE, type SshRequest } from "./requests";
 
@@ -27,7 +27,8 @@ export class SshClient {
   constructor(launch: SshLauncher, request: SshRequest, limitMs: number | undefined, signal: AbortSignal) {
     signal.throwIfAborted();
     const [stream, pattern] = request.begins;
-    this.process = launch(request.options ?? [], request.command);
+    const { options = [], script, command = script && posixCommand(script) } = request;
+    this.process = launch(options, command);
     const { child, ended } = this.process;
     this.ended = ended;
     this.stdin = child.stdin;

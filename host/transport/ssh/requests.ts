@@ -11,8 +11,9 @@ export type Shell = "posix" | "cmd" | "powershell";
 
 export interface SshRequest {
   readonly options?: readonly string[];
+  /** For the login shell. */
   readonly command?: string;
-  /** What `command` has sh run, for a session that has been greeted. */
+  /** For sh, in place of a command. A session that has been greeted can run it. */
   readonly script?: string;
   /** It has begun when this stream has matched the pattern. */
   readonly begins: readonly ["stdout" | "stderr", RegExp];
@@ -45,7 +46,7 @@ export function programRequest(shell: Shell, argv: readonly string[], sudo: bool
   const begins = ["stdout", MARK_LINE] as const;
   if (shell === "posix") {
     const script = posixScript(["sh", "-c", `echo ${MARK} >&2; echo ${MARK}; exec "$@"`, "sh", ...argv], sudo);
-    return { command: posixCommand(script), script, begins };
+    return { script, begins };
   }
   const command = {
     cmd: () => `echo ${MARK} 1>&2& echo ${MARK}& ${cmdCommand(argv)}`,
