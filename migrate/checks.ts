@@ -29,7 +29,7 @@ export function checkAgents(
     const values = ValuesFile.fromYaml(text, file);
     for (const { severity, location, message } of checkByRendering(type, { values, variants, root: placement.root })) {
       const place = location?.file === file ? `${file}:${location.line}` : file;
-      if (severity === "error") report.notes.push(`Mend ${place} first: ${message}.`);
+      if (severity === "error") report.notes.push(`Fix ${place} first: ${message}.`);
     }
     // The references in values have become parameters. Those in a definition stay as they are.
     for (const reference of outsideReferences(type, {})) {

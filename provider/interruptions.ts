@@ -23,7 +23,7 @@ const warnedStacks = new Set<string>();
 export function recoveryAdvice({ plan, target }: AgentInputs): string {
   const remove = `agent-constructs remove --id ${plan.agentId} --root "${plan.root}" --force`;
   return (
-    "The host may differ from the state. To mend that, run `pulumi up --refresh`. " +
+    "The host may differ from the state. To fix that, run `pulumi up --refresh`. " +
     `If the program is not to have the sub-agent, run \`${remove}\`${target.connection ? " with --ssh" : ""}.`
   );
 }

@@ -141,7 +141,7 @@ async function release(agent: RemoteAgent, successor: Successor | undefined): Pr
 function stillWanted({ plan }: AgentState): ValidationError {
   const message =
     `"${plan.agentId}" and its data were left on the host, since another resource of the program is to take over ` +
-    "from this one, and has not done so. Mend that resource, or unset its skip, and run `pulumi up --refresh`. " +
+    "from this one, and has not done so. Fix that resource, or unset its skip, and run `pulumi up --refresh`. " +
     "To remove the sub-agent, take both out of the program.";
   return fatal("still-wanted", message);
 }

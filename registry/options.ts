@@ -79,7 +79,8 @@ export interface RegistryOptions {
   readonly requireSignatures?: boolean;
   /**
    * The lock file whose pins apply, or false for none.
-   * @default - agent-constructs.lock.json in the working directory, if it exists
+   * @default - agent-constructs.lock.json in the working directory, if it exists. Pulumi also looks in the folders
+   * above that one, up to the project's
    */
   readonly lockFile?: string | false;
   /**

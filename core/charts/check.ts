@@ -89,7 +89,7 @@ class ValuesCheck {
   /** Values that are not given here may mend what the user did not write. */
   #doubtOf({ setBy }: Origin): string | undefined {
     if (!this.#hasValues) return "with the defaults";
-    return this.#isComplete || setBy === "user" ? undefined : "unless values that are not known here mend it";
+    return this.#isComplete || setBy === "user" ? undefined : "unless values that are not known here fix it";
   }
 
   #warnOfKey(path: ValuePath, suggestion: string | undefined): void {

@@ -43,7 +43,7 @@ export type HostErrorCode =
   | "bad-copy-source"
   /** A package's hook exited with an error, or ran out of time. */
   | "hook-failed"
-  /** An executable's `check` refused the new files. The running agent was not touched. */
+  /** An executable's `check` refused the new files. The agent was not restarted, unless its account was to change. */
   | "check-failed"
   /** The `verify` command exited with an error, or ran out of time. */
   | "verify-failed"

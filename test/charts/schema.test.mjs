@@ -121,7 +121,7 @@ test("what other values may still supply is only a warning", async () => {
   const change = (_, { release }) => release.spec.valuesFrom.unshift({ kind: "Secret", name: "kept-elsewhere" });
   const { status, found } = await validate({ ...bare, "probe.yaml": probeType({ change }), "values.yaml": "" });
   assert.equal(status, 0);
-  assert.match(found.join(), /warning unless values that are not known here mend it, .* needs mode$/);
+  assert.match(found.join(), /warning unless values that are not known here fix it, .* needs mode$/);
 });
 
 test("a remote $ref is not fetched, and lets any value pass", async (t) => {

@@ -70,7 +70,7 @@ test("a Windows folder, as PowerShell saves it", async () => {
   assert.match(stdout, /Stop-Service/);
   assert.match(stdout, /No fleet-data was read/);
   assert.match(stdout, /config\.password was a number/);
-  assert.match(stdout, /Mend values\/a\.yaml:4 first: unknown variable "confg"/);
+  assert.match(stdout, /Fix values\/a\.yaml:4 first: unknown variable "confg"/);
   const project = snapshot(out);
   assert.equal(project["values/a.yaml"], "config:\n  path: C:\\logs\n  password: ${nr-env:A_PASSWORD}\nconfg: 1\n");
   assert.match(project["index.ts"], /root: "D:\\\\agents"[\s\S]*new AWindows\("a"/);

@@ -1,4 +1,4 @@
-// The cdk8s front, installed as users install it. docs/guides/installing.md has the table of these combinations.
+// The cdk8s front, installed as users install it.
 // OLDEST_PEERS=1 adds the oldest peers that package.json allows.
 import { describe, test } from "node:test";
 import { needs } from "../rigs/requirements.mjs";

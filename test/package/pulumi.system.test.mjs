@@ -1,4 +1,4 @@
-// The Pulumi fronts, installed as users install them. docs/guides/installing.md has the table of these combinations.
+// The Pulumi fronts, installed as users install them.
 // OLDEST_PEERS=1 adds the oldest peers that package.json allows.
 import assert from "node:assert/strict";
 import { before, describe, test } from "node:test";

@@ -73,7 +73,7 @@ async function lookAt(stored: LiveObject, judge: Judge, cluster: ClusterReader):
   const live = await cluster.get(stored, stored.metadata.namespace, stored.metadata.name);
   if (live && live.metadata.uid === stored.metadata.uid) return judge(live, cluster);
   const found = live ? "another object of that name" : "no such object";
-  return { state: "missing", message: `${cluster.server} has ${found}; "pulumi up --refresh" mends that` };
+  return { state: "missing", message: `${cluster.server} has ${found}; "pulumi up --refresh" fixes that` };
 }
 
 /** Undefined if the cluster cannot be read. */
