@@ -45,17 +45,18 @@ interface Subject {
 /** Returns when the object is ready, and throws if it will not be. A preview, and `wait: false`, only warn. */
 export async function checkReadiness(
   object: Manifest,
-  resource: pulumi.Resource & { readonly metadata: pulumi.Output<unknown> },
+  resource: pulumi.CustomResource & { readonly metadata: pulumi.Output<unknown> },
   context: ReadinessContext,
 ): Promise<void> {
   const judge = judgeOf(object);
   if (!judge) return;
   const cluster = await context.cluster.locate();
   if (cluster.kind !== "live") return;
-  const { data: metadata } = stripMarkers(await unwrap(resource.metadata));
+  const { data } = stripMarkers(await unwrap([resource.id, resource.metadata]));
+  const [id, metadata] = data as [unknown, unknown];
   const stored = { ...object, metadata: metadata ?? {} } as LiveObject;
-  // The provider has not made it: this is a preview, or the engine left the resource out.
-  if (!stored.metadata.uid) return;
+  // The provider has not made it: the engine left the resource out, or this is a preview, whose dry run gives a uid too.
+  if (!id || !stored.metadata.uid) return;
 
   const title = `${context.name}: ${object.kind} ${stored.metadata.namespace}/${stored.metadata.name}`;
   const subject: Subject = {

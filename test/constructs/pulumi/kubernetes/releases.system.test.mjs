@@ -62,7 +62,8 @@ describe("a Flux release under Pulumi", { ...tools, concurrency: 2 }, () => {
 
   test("new values with a bad version fail, though Flux first says Ready", async () => {
     const { stack, change, installed, noteOf, get } = await start("versions");
-    await change("first", { chart_values: { size: 1 } }).up();
+    assert.doesNotMatch(await change("first", { chart_values: { size: 1 } }).preview(), /warning: echo/);
+    await stack.up();
     assert.deepEqual(await installed(), { version: "1.0.0", values: '{"size":1}' });
     const writtenAt = async (name) => Number((await get(`configmap/${name}`)).metadata.resourceVersion);
     assert.ok((await writtenAt("dependant")) > (await writtenAt("echo")));
