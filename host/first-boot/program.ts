@@ -6,9 +6,9 @@ const OWN = ["steps", "checks", "files", "commands", "units", "http", "packages"
 
 /** What is taken from the engine's scripts, by file. Their other names would clash. */
 const BORROWED = {
-  "target/linux/session.sh": `exists is_directory pick with_picked pick_existing enter delete launcher group_of
-    marked_groups op_agent_control op_directories op_end_leftovers op_execute op_lock op_mode op_open op_open_tree
-    op_prune op_read_as op_remove op_rename`,
+  "target/linux/session.sh": `exists is_directory pick with_picked pick_existing change_to enter delete launcher
+    group_of marked_groups op_agent_control op_directories op_end_leftovers op_execute op_lock op_mode op_open
+    op_open_tree op_prune op_read_as op_remove op_rename`,
   "accounts/account.sh": "has_user has_group create",
   "supervisor/scripts/manager.sh": "if_booted",
   "supervisor/scripts/systemd-control.sh": "flush_links enable_units unlink_units stop_with_timers",

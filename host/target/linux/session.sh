@@ -36,15 +36,18 @@ with_picked() {
 }
 pick_existing() { for name; do if exists "./$name"; then pick "./$name"; fi; done; }
 
+# dash does not say why it cannot.
+change_to() { cd -P "$1" || { [ ! -d "$1" ] || echo "Permission denied" >&2; return 1; }; }
+
 # Changes directory; fails with 3 if that led through a link below the root. Operations then use bare names, so a link
 # that is planted later cannot divert them either.
 enter() {
   case $1 in
     "$root"/*)
-      cd -P "$root/" && expected=${PWD%/}${1#"$root"} && cd -P "$1" || return 1
+      change_to "$root/" && expected=${PWD%/}${1#"$root"} && change_to "$1" || return
       [ "$PWD" = "$expected" ] || { echo "the way leads through a symbolic link" && return 3; }
       ;;
-    *) cd -P "${1:-/}" || return 1 ;;
+    *) change_to "${1:-/}" ;;
   esac
 }
 

@@ -221,6 +221,7 @@ for (const shell of ["dash", "bash"]) {
         });
         await assert.rejects(target.read(join(root, "a/b")), /Permission denied/);
         assert.equal(await target.read("/nonexistent/a/b"), undefined);
+        await assert.rejects(target.list(scratch()), /Permission denied\nRun as root or with sudo/);
       });
 
       test("a file that cannot be looked up, as on a failed disk, is not taken for a missing one", async (t) => {
