@@ -39,6 +39,14 @@ export function amount(work, { ours, unit, limit }) {
   return line(work, spread(ours, unit), limit && judged(`under ${limit} ${unit}`, Math.max(...ours) < limit));
 }
 
+/** Each sample has CPU seconds, by what spent them. */
+export function profile(work, samples) {
+  const parts = Object.keys(samples[0]).map(
+    (name) => `${name} ${rounded(median(samples.map((one) => one[name] ?? 0)))} s`,
+  );
+  return line(`${work}, CPU time`, parts.join("; "));
+}
+
 function median(samples) {
   const sorted = samples.toSorted((a, b) => a - b);
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { pulumiProject, pulumiStack } from "../test/rigs/pulumi.mjs";
 import { fixture } from "./agents.mjs";
 import { interleave, timed } from "./measure.mjs";
-import { peakMemory } from "./memory.mjs";
+import { watchUsage } from "./usage.mjs";
 
 let engine;
 
@@ -43,10 +43,10 @@ export async function timedUp(stack, count, outcome, ...flags) {
   return seconds;
 }
 
-/** Creates a stack's `count` resources. Gives both back, with one sample of `seconds` and of `megabytes`. */
+/** Creates a stack's `count` resources. Gives both back, with one sample of `seconds` and `megabytes`, and `cpu`. */
 export async function firstUp(stack, count) {
-  const { seconds, megabytes } = await weighedUp(stack, count, "created");
-  return { stack, count, seconds: [seconds], megabytes: [megabytes] };
+  const { seconds, megabytes, cpu } = await weighedUp(stack, count, "created");
+  return { stack, count, seconds: [seconds], megabytes: [megabytes], cpu: [cpu] };
 }
 
 /** Updates with nothing to change, by turns. Each side is what `firstUp` gave. */
@@ -57,10 +57,10 @@ export function unchangedUps(rounds, sides) {
 
 async function weighedUp(stack, count, outcome) {
   const engine = stack.startUp();
-  const { seconds, result: megabytes } = await timed(() => peakMemory(engine.pid, once(engine, "close")));
+  const { seconds, result: usage } = await timed(() => watchUsage(engine.pid, once(engine, "close")));
   assert.equal(engine.exitCode, 0, engine.output);
   checkSummary(engine.output, count, outcome);
-  return { seconds, megabytes };
+  return { seconds, ...usage };
 }
 
 function checkSummary(output, count, outcome) {

@@ -1,4 +1,4 @@
-// The host engine in one process, without Pulumi. Usage: apply|status JOB_FILE. It prints its results as JSON.
+// The host engine in one process, without Pulumi. Usage: apply|status JOB_FILE. It prints JSON.
 const { readFileSync } = require("node:fs");
 const { AgentType } = require("agent-constructs");
 const { apply, status } = require("agent-constructs/host");
@@ -9,4 +9,4 @@ const common = { type: AgentType.fromFile(typeFile), root, registry, connection,
 const subAgents = agents.map(({ id: agentId, values }) => ({ ...common, agentId, values }));
 
 const working = action === "apply" ? apply(subAgents, { wait: false }) : status(subAgents);
-working.then((results) => console.log(JSON.stringify(results)));
+working.then((results) => console.log(JSON.stringify({ results, usage: process.cpuUsage() })));

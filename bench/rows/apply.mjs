@@ -9,18 +9,20 @@ import { scratch } from "../../test/rigs/scratch.mjs";
 import { requireSystemd, startUserSystemd } from "../../test/rigs/systemd.mjs";
 import { checkAllInstalled, fixture, program, publishAgents, REPOSITORY, using } from "../agents.mjs";
 import { interleave, numbered, timedRun } from "../measure.mjs";
-import { timesFaster } from "../report.mjs";
+import { profile, timesFaster } from "../report.mjs";
 import { agentsProgram, emptyProgram, newStack, timedUp } from "../stacks.mjs";
+import { busySeconds } from "../usage.mjs";
 
 export const full = { count: 10, bytes: 5e6, rounds: 5, ansibleRounds: [2] };
 export const tiny = { count: 1, bytes: 1e3, rounds: 1, ansibleRounds: [0] };
 
 export async function measure({ count, bytes, rounds, ansibleRounds }) {
   requireSystemd();
+  const cpu = { first: [], again: [] };
   const { alone, pulumi, empty, ...peers } = await using(startDockerRegistry(), async ({ host }) => {
     const work = await publishAgents(host, numbered(count, "agent"), { bytes });
     return interleave(rounds, {
-      alone: () => applyRepeatedly(withoutPulumi, work),
+      alone: () => applyRepeatedly((job, env) => withoutPulumi(job, env, cpu), work),
       pulumi: () => applyRepeatedly(withPulumi, work, ["again", "refreshing"]),
       empty: () => upEmptyResources(count),
       pyinfra: () => applyRepeatedly(withPyinfra, work),
@@ -36,6 +38,8 @@ export async function measure({ count, bytes, rounds, ansibleRounds }) {
     line("nothing to change, pulumi up --refresh", pulumi.refreshing, "pyinfra", "again", 1),
     line("first apply, the same with empty resources", empty.first, "pyinfra", "first"),
     line("nothing to change, the same with empty resources", empty.refreshing, "pyinfra", "again"),
+    profile(`${count} sub-agents, first apply, one process`, cpu.first),
+    profile(`${count} sub-agents, nothing to change, one process`, cpu.again),
     line("first apply, one process", alone.first, "Ansible", "first", 20),
     line("first apply, pulumi up --refresh", pulumi.first, "Ansible", "first", 10),
     line("nothing to change, one process", alone.again, "Ansible", "again", 50),
@@ -64,12 +68,17 @@ function applyRepeatedly(prepare, work, later = ["again"]) {
   });
 }
 
-function withoutPulumi(job, env) {
+/** Adds each run's CPU time to the list of its name in `cpu`. */
+function withoutPulumi(job, env, cpu) {
   const folder = scratch({ job: JSON.stringify({ ...job, typeFile: fixture("agent.yaml") }) });
   const args = [program("host-api.cjs"), "apply", join(folder, "job")];
   return async (run) => {
+    const busyBefore = busySeconds();
     const { seconds, stdout } = await timedRun(process.execPath, args, { env });
-    for (const { actions } of JSON.parse(stdout)) assert.equal(actions.length > 0, run === "first");
+    const { results, usage } = JSON.parse(stdout);
+    const Node = (usage.user + usage.system) / 1e6;
+    cpu[run].push({ Node, "all else": busySeconds() - busyBefore - Node });
+    for (const { actions } of results) assert.equal(actions.length > 0, run === "first");
     return seconds;
   };
 }

@@ -12,7 +12,7 @@ import { prepareSshd, startSshd } from "../../test/rigs/sshd.mjs";
 import { checkInstalled, publishAgents, using } from "../agents.mjs";
 import { storingStack, writeFileIn } from "../anchors.mjs";
 import { numbered, timedRun } from "../measure.mjs";
-import { besideATenth, timesAsMuch } from "../report.mjs";
+import { besideATenth, profile, timesAsMuch } from "../report.mjs";
 import { emptyProgram, firstUp, newStack, unchangedUps } from "../stacks.mjs";
 
 export const full = { count: 200, rounds: 3 };
@@ -56,6 +56,8 @@ async function compare(sshd, work, { count, rounds }) {
     line(first, ours, "ssh true to each", logins),
     line(`${first}, less ssh true to each`, beyondLogins, "empty resources", empty, 3),
     line(first, ours, "resources that store the same and write one file over SSH", storing),
+    profile(first, ours.cpu),
+    profile(`${first}, the resources that store the same`, storing.cpu),
     ...besideATenth(first, ours, tenth),
     line(unchanged, again.ours, "empty resources", again.empty, 1.4),
     line(unchanged, again.ours, "resources that store the same", again.storing),

@@ -7,7 +7,7 @@ import { scratch } from "../../test/rigs/scratch.mjs";
 import { fixture } from "../agents.mjs";
 import { storingStack, writeFileIn } from "../anchors.mjs";
 import { numbered } from "../measure.mjs";
-import { amount, besideATenth, timesAsMuch } from "../report.mjs";
+import { amount, besideATenth, profile, timesAsMuch } from "../report.mjs";
 import { emptyProgram, firstUp, newStack, unchangedUps } from "../stacks.mjs";
 
 export const full = { count: 1000, rounds: 2 };
@@ -42,6 +42,8 @@ export async function measure({ count, rounds }) {
   return [
     line(first, ours, "empty resources", empty, 3),
     line(first, ours, "resources that store the same and write one file", storing),
+    profile(first, ours.cpu),
+    profile(`${first}, the resources that store the same`, storing.cpu),
     ...besideATenth(first, ours, tenth),
     line(unchanged, again.ours, "empty resources", again.empty, 1.4),
     line(unchanged, again.ours, "resources that store the same", again.storing),

@@ -39,7 +39,7 @@ async function compare(registryHost, sshd, { count, bytes, rounds }) {
   const { ours, ssh } = await interleave(rounds, {
     async ours() {
       const { seconds, stdout } = await call("status");
-      const found = JSON.parse(stdout).map(({ healthy, drift }) => ({ healthy, drift }));
+      const found = JSON.parse(stdout).results.map(({ healthy, drift }) => ({ healthy, drift }));
       assert.deepEqual(found, Array(count).fill({ healthy: true, drift: [] }));
       return { seconds };
     },
