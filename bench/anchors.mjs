@@ -1,6 +1,7 @@
 // The least that any Pulumi provider could do with the inputs of our sub-agents.
 import { join } from "node:path";
 import { AGENT_RESOURCE } from "#lib/provider/loader";
+import { projectRoot } from "../scripts/project.mjs";
 import { scratch } from "../test/rigs/scratch.mjs";
 import { newStack } from "./stacks.mjs";
 
@@ -8,8 +9,10 @@ import { newStack } from "./stacks.mjs";
 export const writeFileIn = (folder) => `mkdir '${folder}' && cat > '${folder}/file' && sync '${folder}/file'`;
 
 /** Dynamic resources that give their inputs back as outputs, since a refresh and a delete are shown only those. */
-function storingProgram({ listFile }) {
+function storingProgram({ listFile, tracesModule }) {
   const pulumi = require("@pulumi/pulumi");
+  // As our program does, or this would be no floor.
+  require(tracesModule).skipDebugTraces();
   const provider = {
     async create({ stored, command }) {
       if (command) {
@@ -33,5 +36,6 @@ export async function storingStack(ours, commandFor) {
   const { stdout } = await ours.run(["stack", "export", "--show-secrets", "--stack", ours.name]);
   const agents = JSON.parse(stdout).deployment.resources.filter(({ type }) => type === AGENT_RESOURCE);
   const list = agents.map(({ inputs: { __provider, ...stored } }, index) => ({ stored, command: commandFor?.(index) }));
-  return newStack(storingProgram, { listFile: join(scratch({ list: JSON.stringify(list) }), "list") });
+  const listFile = join(scratch({ list: JSON.stringify(list) }), "list");
+  return newStack(storingProgram, { listFile, tracesModule: join(projectRoot, "lib/constructs/pulumi/debug-traces") });
 }
