@@ -18,7 +18,7 @@ jobs:
     timeout-minutes: 90
     # The tests fetch Debian's programs and boot systemd in namespaces of their own, which takes root.
     container:
-      image: node:20-bookworm
+      image: node:20.20.2-bookworm
       options: --privileged --init
     steps:
       - uses: actions/checkout@v5
@@ -30,5 +30,5 @@ jobs:
           go-version-file: scripts/tools/otelcol/go.mod
           cache-dependency-path: scripts/tools/*/go.sum
       - run: apt-get update && apt-get install --yes --no-install-recommends systemd
-      - run: npm install --global npm@11
+      - run: npm install --global npm@11.19.1
       - run: .ci/run
