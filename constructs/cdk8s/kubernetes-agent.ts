@@ -168,13 +168,12 @@ function renderProps(
   return rendered;
 }
 
-/** A cdk8s program seldom catches an error, so Node prints it: ten frames of its stack, and its enumerable fields. */
+/** A cdk8s program seldom catches an error, so Node prints it, with ten frames of its stack. */
 function readableError({ diagnostics }: ValidationError): ValidationError {
   const error = new ValidationError(diagnostics.map(readable));
   // The mistake is in the program, whose line our own frames would crowd out.
   Error.captureStackTrace(error, KubernetesAgent);
-  // The message says all that they do.
-  return Object.defineProperty(error, "diagnostics", { enumerable: false });
+  return error;
 }
 
 function readable(diagnostic: Diagnostic): Diagnostic {
