@@ -4,12 +4,14 @@ import { execFileSync } from "node:child_process";
 import { readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
+import { findOnPath } from "../../scripts/tools/cache.mjs";
 import { debianFolder } from "../../scripts/tools/debian.mjs";
 import { needs, requireLinux } from "../rigs/requirements.mjs";
 import { scratch } from "../rigs/scratch.mjs";
 import { copy, dir, file, map, PACKAGE, packages } from "./suite/definitions.mjs";
 import { localRig } from "./suite/rig.mjs";
 import { TestHost } from "./suite/test-host.mjs";
+import { tapped } from "./tap.mjs";
 
 const OWNER = { kind: "stack", stack: "acme/infra/prod", token: "first" };
 
@@ -27,6 +29,15 @@ const withPath = (path) => (transport) => ({
   ...transport,
   open: (argv) => transport.open(["env", `PATH=${path}`, ...argv]),
 });
+
+/** Has a program note the arguments of each call, and then run. Gives the `wrap` for a host, and its `calls`. */
+function noting(name) {
+  const bin = scratch({ log: "" });
+  const script = `#!/bin/sh\necho "$*" >>${bin}/log\nexec ${findOnPath(name)} "$@"\n`;
+  writeFileSync(join(bin, name), script, { mode: 0o755 });
+  const calls = () => readFileSync(join(bin, "log"), "utf8").split("\n").filter(Boolean);
+  return { wrap: withPath(`${bin}:${process.env.PATH}`), calls };
+}
 
 const version = (number) => ({
   packages: packages(String(number), { path: "sh", args: ["-c", "echo made >made"] }),
@@ -84,12 +95,45 @@ test(
 
 test("sync always gets -d, without which uutils flushes the whole machine", needs(requireLinux), async (t) => {
   const host = new TestHost(t, localRig);
-  const bin = scratch();
-  const log = join(bin, "log");
-  writeFileSync(join(bin, "sync"), `#!/bin/sh\necho "$1" >>${log}\n`, { mode: 0o755 });
-  const stack = host.as(OWNER, withPath(`${bin}:${process.env.PATH}`));
+  const { wrap, calls } = noting("sync");
+  const stack = host.as(OWNER, wrap);
   await stack.apply("a", version(1));
   await assert.rejects(stack.apply("a", version(2), {}, { verify: { path: "false" } }), { outcome: "rolled-back" });
   await stack.remove("a");
-  assert.deepEqual(new Set(readFileSync(log, "utf8").trim().split("\n")), new Set(["-d"]));
+  assert.deepEqual(new Set(calls().map((call) => call.split(" ")[0])), new Set(["-d"]));
+});
+
+test("a package's files are not hashed again while they are unchanged", needs(requireLinux), async (t) => {
+  const { wrap, calls } = noting("sha256sum");
+  const stack = new TestHost(t, localRig).as(OWNER, wrap);
+  await stack.apply("a", { packages: packages("1") });
+  const earlier = calls().length;
+  await stack.apply("a", { packages: packages("1") });
+  const hashed = calls().slice(earlier).join("\n");
+  assert.match(hashed, /ledger\.json/);
+  assert.doesNotMatch(hashed, /bin\/tool/);
+});
+
+describe("sub-agents that are applied together", needs(requireLinux), () => {
+  const deployment = { filesystem: { f: file("text") } };
+
+  test("try the host's programs once", async (t) => {
+    const { wrap, calls } = noting("ln");
+    const stack = new TestHost(t, localRig).as(OWNER, wrap);
+    await Promise.all(["a", "b", "c"].map((id) => stack.apply(id, deployment)));
+    assert.deepEqual(calls(), ["-sT --version"]);
+  });
+
+  test("do not fail with the one whose session is cut while it tries them", async (t) => {
+    const host = new TestHost(t, localRig);
+    const { wrap, calls } = noting("ln");
+    const cutAtTrial = (transport) =>
+      tapped(wrap(transport), (bytes, stdin) => {
+        if (bytes.toString().startsWith("probe ")) stdin.end();
+        else if (stdin.writable) stdin.write(bytes);
+      });
+    await assert.rejects(host.as(OWNER, cutAtTrial).apply("a", deployment), /ended early/);
+    await host.as(OWNER, wrap).apply("b", deployment);
+    assert.deepEqual([host.read("filesystem/b/f"), calls()], ["text", ["-sT --version"]]);
+  });
 });

@@ -192,6 +192,8 @@ for (const shell of ["dash", "bash"]) {
         await assert.rejects(target.awaitQueue(), /cannot make .*no\/parent/);
         assert.deepEqual(heard, [true, false, false]);
         assert.deepEqual((await target.list(root)).sort(), ["first", "locked"]);
+        await target.run({ script: 'mkdir "$1"', args: [join(root, "ran")] });
+        assert.deepEqual((await target.list(root)).sort(), ["first", "locked", "ran"]);
       });
 
       test("the last changes drop the lock, unless they or a queued one fail", async (t) => {
