@@ -11,8 +11,15 @@ import { MAX_UNPACKED_BYTES, type RawEntry, unpackedTooLarge } from "./check";
 
 /** Room for headers and padding, beyond the limit on the files themselves. */
 const MAX_TAR_BYTES = MAX_UNPACKED_BYTES + 1024 ** 3;
+const COMPRESSED_CHUNK_BYTES = 1.5 * CHUNK_BYTES;
 /** About what a chunk of a program inflates to, so that it takes one trip to the thread pool. */
-const INFLATED_CHUNK_BYTES = 4 * CHUNK_BYTES;
+const INFLATED_CHUNK_BYTES = 4 * COMPRESSED_CHUNK_BYTES;
+/** With room for a chunk on either side, inflating need not wait while the last one is hashed and sent. */
+const INFLATING = {
+  chunkSize: INFLATED_CHUNK_BYTES,
+  readableHighWaterMark: INFLATED_CHUNK_BYTES,
+  writableHighWaterMark: 2 * COMPRESSED_CHUNK_BYTES,
+};
 
 export async function* readTarGz(file: string | Buffer, name: string): AsyncGenerator<RawEntry> {
   const pieces = headersAndData(file, name);
@@ -74,8 +81,8 @@ async function* headersAndData(file: string | Buffer, name: string): AsyncGenera
   let size = 0;
   const compressed = Buffer.isBuffer(file)
     ? Readable.from(file)
-    : createReadStream(file, { highWaterMark: CHUNK_BYTES });
-  for await (const chunk of pipeline(compressed, createGunzip({ chunkSize: INFLATED_CHUNK_BYTES }), () => {})) {
+    : createReadStream(file, { highWaterMark: COMPRESSED_CHUNK_BYTES });
+  for await (const chunk of pipeline(compressed, createGunzip(INFLATING), () => {})) {
     // The parser would inflate a second layer itself, all at once.
     if (size === 0 && chunk[0] === 0x1f) throw new Error("it is compressed twice");
     size += chunk.length;
