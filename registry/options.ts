@@ -78,9 +78,9 @@ export interface RegistryOptions {
    */
   readonly requireSignatures?: boolean;
   /**
-   * The lock file whose pins apply, or false for none.
-   * @default - agent-constructs.lock.json in the working directory, if it exists. Pulumi also looks in the folders
-   * above that one, up to the project's
+   * The lock file whose pins apply, or false for none. Pulumi also looks for the default one in the folders above the
+   * working directory, up to the project's.
+   * @default - agent-constructs.lock.json in the working directory, if it exists
    */
   readonly lockFile?: string | false;
   /**

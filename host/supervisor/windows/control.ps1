@@ -87,7 +87,7 @@ function Stop-Units($Folder) {
 function Start-Units($Folder) {
   foreach ($name in $Names) {
     $task = Find-Task $Folder $name
-    if (-not $task -or -not $task.Enabled) { throw "the task $name is missing or disabled. An apply mends that" }
+    if (-not $task -or -not $task.Enabled) { throw "the task $name is missing or disabled. An apply fixes that" }
     [void] $task.Run($null)
   }
   foreach ($name in $Names) {
