@@ -67,16 +67,13 @@ export function describePackage({ name, source }: InstalledPackage): string {
   return `the package ${name} ${source.version}`;
 }
 
-function identityOf({ source }: InstalledPackage): string {
-  return downloaderOf(source).describe(source);
-}
-
 function appliedPackages(ledger: Ledger | undefined): InstalledPackage[] {
   return packagesOf(ledger?.applied ? [ledger.applied] : []);
 }
 
 function recordedAs(wanted: InstalledPackage, ledger: Ledger | undefined): InstalledPackage | undefined {
+  const { describe } = downloaderOf(wanted.source);
   return appliedPackages(ledger)
     .filter(({ directory, source }) => directory === wanted.directory && source.kind === wanted.source.kind)
-    .find((recorded) => identityOf(recorded) === identityOf(wanted));
+    .find(({ source }) => describe(source) === describe(wanted.source));
 }

@@ -42,12 +42,12 @@ export class LinuxTarget implements Target {
 
   async inspect(paths: readonly string[], { follow, known, skipContent }: InspectOptions = {}) {
     const stampOf = (path: string) => known?.get(path)?.stamp;
-    const stampsOf = (group: readonly string[]) => group.map((path) => stampOf(path) && `${stampOf(path)}/`).join("");
     const groups = [paths.filter(stampOf), paths.filter((path) => !stampOf(path))].flatMap((alike) =>
       inGroups(alike, (path) => path.length),
     );
     const outputs = groups.map((group) => {
-      const stamps = skipContent ? "any" : stampsOf(group);
+      const recorded = group.flatMap((path) => stampOf(path) || []);
+      const stamps = skipContent ? "any" : recorded.map((stamp) => `${stamp}/`).join("");
       return this.client.must("look at files", "inspect", follow ? "follow" : "", stamps, ...group);
     });
     const found = new Map<string, PathFacts>();
